@@ -1,0 +1,70 @@
+"""The sturdy twins of what the lessons of From Files to Batches build by hand.
+
+The names in ``__all__`` are the public interface; the submodules are private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .course.checks import check
+    from .datasets import Cifar10, Cifar100, CsvImages, CsvPixels, Mnist, TinyImageNet
+    from .errors import DataError
+    from .loaders.device import pick_device
+    from .loaders.ready_made import (
+        load_cifar_10,
+        load_cifar_100,
+        load_prune_data,
+        load_tiny_imagenet,
+    )
+    from .show import imshow, show_batch
+    from .stats import channel_stats
+    from .store.downloading import download
+    from .store.locating import locate
+
+__all__ = [
+    "Cifar10",
+    "Cifar100",
+    "CsvImages",
+    "CsvPixels",
+    "DataError",
+    "Mnist",
+    "TinyImageNet",
+    "channel_stats",
+    "check",
+    "download",
+    "imshow",
+    "load_cifar_10",
+    "load_cifar_100",
+    "load_prune_data",
+    "load_tiny_imagenet",
+    "locate",
+    "pick_device",
+    "show_batch",
+]
+
+# Searched in this order, so that the command line never waits for torch to load.
+_MODULES = (
+    "errors",
+    "store.locating",
+    "store.downloading",
+    "course.checks",
+    "datasets",
+    "loaders.device",
+    "loaders.ready_made",
+    "stats",
+    "show",
+)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for module_name in _MODULES:
+            module = import_module(f".{module_name}", __name__)
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

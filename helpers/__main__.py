@@ -1,0 +1,70 @@
+"""The command line: ``python -m helpers COMMAND``."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from .course.lessons import copy_lessons, open_jupyterlab
+from .errors import DataError
+from .store.catalog import CATALOG
+from .store.downloading import download
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m helpers", description="From Files to Batches")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    start = commands.add_parser(
+        "start",
+        help="copy the lessons and open the first in JupyterLab",
+        usage="%(prog)s [DIR] [--copy-only] [JUPYTER ARGS]",
+        description="Copy the lessons to DIR (default: my-lessons), never over an existing "
+        "file, and open the first in JupyterLab. Other options are passed to JupyterLab.",
+        allow_abbrev=False,
+    )
+    start.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
+
+    get = commands.add_parser("download", help="download full data sets")
+    get.add_argument("names", nargs="+", choices=CATALOG, metavar="NAME", help=", ".join(CATALOG))
+    get.add_argument(
+        "--from",
+        dest="source",
+        metavar="URL_OR_FOLDER",
+        help="take the publishers' files from here, and try no other address",
+    )
+    return parser
+
+
+def _start(rest: list[str], copy_only: bool) -> int:
+    # Not left to argparse, which would take the 8899 of "--port 8899" for the folder.
+    has_folder = bool(rest) and not rest[0].startswith("-")
+    folder = Path(rest.pop(0) if has_folder else "my-lessons").expanduser()
+    copied, older = copy_lessons(folder)
+    print(f"Your lessons are in {folder.absolute()} ({len(copied)} newly copied).")
+    if older:
+        print("These copies are older than the course, and were left as they are:")
+        print(*(f"  {name}" for name in older), sep="\n")
+        print("To get the current lesson, rename your copy and start again.")
+    return 0 if copy_only else open_jupyterlab(folder, rest)
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = _parser()
+    args, rest = parser.parse_known_args(argv)
+    if rest and args.command != "start":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    try:
+        if args.command == "start":
+            return _start(rest, args.copy_only)
+        for name in args.names:
+            print(f"{name} is in {download(name, source=args.source)}")
+    except (DataError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

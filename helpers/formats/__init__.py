@@ -1,0 +1,1 @@
+"""Files to arrays, paths and labels: one module a format. Nothing here imports torch."""

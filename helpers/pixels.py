@@ -1,0 +1,42 @@
+"""Any kind of image, as one kind of tensor."""
+
+import numpy as np
+import torch
+from PIL import Image
+
+AnyImage = torch.Tensor | Image.Image | np.ndarray
+
+_CHANNELS = (1, 3, 4)
+
+
+def as_channels_first(image: AnyImage) -> torch.Tensor:
+    """Return float64 ``C x H x W`` on the CPU. Integers are scaled to 0..1; floats are kept."""
+    if isinstance(image, Image.Image):
+        if image.mode not in ("L", "RGB", "RGBA", "F") and not image.mode.startswith("I"):
+            image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+        image = np.asarray(image)
+    if isinstance(image, np.ndarray):
+        tensor = torch.from_numpy(image.astype(image.dtype.newbyteorder("=")))
+    elif isinstance(image, torch.Tensor):
+        tensor = image.detach().cpu().as_subclass(torch.Tensor)
+    else:
+        raise TypeError(
+            f"Expected a tensor, an array or a Pillow image, not {type(image).__name__}"
+        )
+
+    if tensor.ndim == 2:
+        tensor = tensor[None]
+    elif tensor.ndim != 3 or not (tensor.shape[0] in _CHANNELS or tensor.shape[2] in _CHANNELS):
+        raise ValueError(
+            f"Expected one image, with 1, 3 or 4 channels, but the shape is {tuple(tensor.shape)}. "
+            "Take one out of a batch with images[0], or draw them all with show_batch."
+        )
+    # If both ends could be the channels, arrays have them last and tensors first.
+    elif tensor.shape[2] in _CHANNELS and (
+        isinstance(image, np.ndarray) or tensor.shape[0] not in _CHANNELS
+    ):
+        tensor = tensor.permute(2, 0, 1)
+
+    if tensor.is_floating_point() or tensor.dtype == torch.bool:
+        return tensor.double()
+    return tensor.double() / (65535 if tensor.dtype == torch.uint16 else 255)

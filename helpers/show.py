@@ -1,0 +1,120 @@
+"""Tensors to pictures."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import torch
+from matplotlib.axes import Axes
+
+from .pixels import AnyImage, as_channels_first
+
+PerChannel = float | Sequence[float] | torch.Tensor | None
+
+_COLUMNS = 8
+_MOST_PICTURES = 256
+
+
+def imshow(
+    image: AnyImage,
+    title: Any = None,
+    *,
+    mean: PerChannel = None,
+    std: PerChannel = None,
+    ax: Axes | None = None,
+) -> None:
+    """Draw one image, clipped to 0..1. In a script, follow it with ``plt.show()``.
+
+    Args:
+        image: Grey or colour; a Pillow image, an array, or a tensor on any device.
+        title: Text, or a list whose parts are joined with commas.
+        mean: The mean that Normalize was given, to undo it.
+        std: The standard deviation that Normalize was given, to undo it.
+        ax: Where to draw. By default, in a new figure.
+    """
+    pixels = _undo_normalize(as_channels_first(image), mean, std).clamp(0, 1)
+    channels, height, width = pixels.shape
+    if ax is None:
+        inches = min(3 * max(width / height, 1), 10)
+        _, ax = plt.subplots(figsize=(inches, min(inches * height / width, 6) + 0.4))
+    picture = pixels[0] if channels == 1 else pixels.permute(1, 2, 0)
+    ax.imshow(picture.numpy(), cmap="gray", vmin=0, vmax=1)
+    ax.set_axis_off()
+    if title is not None:
+        title = _plain(title)
+        text = ", ".join(str(_plain(part)) for part in title) if isinstance(title, list) else title
+        ax.set_title(str(text), parse_math=False, wrap=True)  # a $ in a name is not mathematics
+
+
+def show_batch(
+    images: torch.Tensor | Sequence[AnyImage],
+    labels: Any = None,
+    classes: Sequence[str] | None = None,
+    *,
+    mean: PerChannel = None,
+    std: PerChannel = None,
+) -> None:
+    """Draw a batch, eight to a row, with each image under its own label.
+
+    Of more than 256 images it draws the first 256, and says so in the figure.
+
+    Args:
+        images: ``N x C x H x W``, or a list of anything that ``imshow`` takes.
+        labels: A number or a text for each image.
+        classes: The names that the numbers stand for. The label -1 reads "no label".
+        mean: As in ``imshow``.
+        std: As in ``imshow``.
+    """
+    if len(images) == 0:
+        raise ValueError("The batch is empty, so there is nothing to draw.")
+    if labels is not None and len(labels) != len(images):
+        raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
+    titles = [_name(label, classes) for label in _plain(labels)] if labels is not None else []
+    pictures = [_undo_normalize(as_channels_first(i), mean, std) for i in images[:_MOST_PICTURES]]
+
+    columns = min(len(pictures), _COLUMNS)
+    rows = math.ceil(len(pictures) / columns)
+    figure = plt.figure(figsize=(1.2 * columns, 1.45 * rows), layout="constrained")
+    for position, picture in enumerate(pictures):
+        ax = figure.add_subplot(rows, columns, position + 1)
+        imshow(picture, ax=ax)
+        if titles:
+            lines = (textwrap.fill(line, 16) for line in titles[position].splitlines())
+            ax.set_title("\n".join(lines), fontsize=10, parse_math=False)
+    if len(pictures) < len(images):
+        figure.suptitle(f"The first {len(pictures)} of {len(images):,} images")
+
+
+def _plain(value: Any) -> Any:
+    """Turn tensors, arrays and tuples into Python numbers and lists."""
+    if isinstance(value, tuple):
+        return list(value)
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _name(label: Any, classes: Sequence[str] | None) -> str:
+    label = _plain(label)
+    if classes is None or isinstance(label, str):
+        return f"{label:.3g}" if isinstance(label, float) else str(label)
+    if label == -1:
+        return "no label"
+    if label not in range(len(classes)):
+        raise ValueError(f"The label {label!r} is not one of the {len(classes)} classes.")
+    return str(classes[int(label)])
+
+
+def _undo_normalize(pixels: torch.Tensor, mean: PerChannel, std: PerChannel) -> torch.Tensor:
+    if mean is None and std is None:
+        return pixels
+    if mean is None or std is None:
+        raise ValueError("Undoing Normalize takes both mean and std.")
+    means, stds = (torch.tensor(np.ravel(_plain(v))).reshape(-1, 1, 1) for v in (mean, std))
+    if not {len(means), len(stds)} <= {1, len(pixels)}:
+        raise ValueError(
+            f"The image has {len(pixels)} channels, but mean has {len(means)} values and std "
+            f"has {len(stds)}. Give one for each channel."
+        )
+    return pixels * stds + means

@@ -1,0 +1,1 @@
+"""Where data lives: the catalog of sets, finding them and downloading them."""

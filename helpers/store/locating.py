@@ -1,0 +1,59 @@
+"""Finding a data set: the full one if the user has it, else the bundled sample."""
+
+import os
+import sys
+from pathlib import Path
+
+from ..errors import first_few
+from ..formats.files import absolute
+from .catalog import look_up
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_IS_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()  # a wheel carries them inside the package
+BUNDLED = _PACKAGE.parent if _IS_CHECKOUT else _PACKAGE
+SAMPLES = BUNDLED / "data" / "samples"
+
+_announced: set[str] = set()
+
+
+def data_folder() -> Path:
+    """Return ``$HELPERS_DATA``, else ``data/`` in a checkout, else the user's cache."""
+    if chosen := os.environ.get("HELPERS_DATA"):
+        return absolute(chosen)
+    if _IS_CHECKOUT:
+        return BUNDLED / "data"
+    import pooch
+
+    return Path(pooch.os_cache("files-to-batches"))
+
+
+def locate(name: str) -> Path:
+    """Return the folder of a data set. This never downloads.
+
+    Args:
+        name: ``mnist``, ``mnist-csv``, ``cifar10``, ``cifar100``, ``tiny-imagenet``, or
+            ``photos``, which exists only as a sample.
+
+    Returns:
+        The full set if the data folder holds it. Else the bundled sample, which is said once.
+    """
+    if name == "photos":
+        return SAMPLES / "photos"
+    published = look_up(name)
+    folder = published.layout.best_below(data_folder())
+    lacking = published.layout.lacks(folder)
+    if not lacking:
+        return folder
+    if name not in _announced:
+        _announced.add(name)
+        in_notebook = "ipykernel" in sys.modules
+        command = f"python -m helpers download {name}"
+        if in_notebook:
+            command = f'from helpers import download; download("{name}")'
+        notice = f"Using the bundled sample of {name} ({published.sample}).\n"
+        if folder.exists():
+            notice += f"Your copy in {folder} lacks {first_few(lacking)}.\n"
+        # A script's own output stays clean; a notebook would paint stderr red.
+        stream = sys.stdout if in_notebook else sys.stderr
+        print(f"{notice}For the full set, run: {command}", file=stream)
+    return SAMPLES / published.layout.folder
