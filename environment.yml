@@ -13,6 +13,7 @@ dependencies:
   - pooch>=1.8.2
   - tqdm>=4.66
   - filelock>=3.16
+  - platformdirs>=4.3
   - jupyterlab>=4.3
   - ipykernel>=6.29
   - pytest>=8.3

@@ -43,26 +43,29 @@ __all__ = [
     "show_batch",
 ]
 
-# Searched in this order, so that the command line never waits for torch to load.
-_MODULES = (
-    "errors",
-    "store.locating",
-    "store.downloading",
-    "course.checks",
-    "datasets",
-    "loaders.device",
-    "loaders.ready_made",
-    "stats",
-    "show",
-)
+# Imported on first use, so that the command line never waits for torch to load.
+_NAMES_IN = {
+    "course.checks": ["check"],
+    "datasets": ["Cifar10", "Cifar100", "CsvImages", "CsvPixels", "Mnist", "TinyImageNet"],
+    "errors": ["DataError"],
+    "loaders.device": ["pick_device"],
+    "loaders.ready_made": [
+        "load_cifar_10",
+        "load_cifar_100",
+        "load_prune_data",
+        "load_tiny_imagenet",
+    ],
+    "show": ["imshow", "show_batch"],
+    "stats": ["channel_stats"],
+    "store.downloading": ["download"],
+    "store.locating": ["locate"],
+}
 
 
 def __getattr__(name: str) -> object:
-    if name in __all__:
-        for module_name in _MODULES:
-            module = import_module(f".{module_name}", __name__)
-            if hasattr(module, name):
-                return getattr(module, name)
+    for module, names in _NAMES_IN.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

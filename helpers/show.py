@@ -46,7 +46,7 @@ def imshow(
     if title is not None:
         title = _plain(title)
         text = ", ".join(str(_plain(part)) for part in title) if isinstance(title, list) else title
-        ax.set_title(str(text), parse_math=False, wrap=True)  # a $ in a name is not mathematics
+        ax.set_title("\n".join(_wrap(str(text), 110)), parse_math=False)  # a $ is just a $
 
 
 def show_batch(
@@ -68,24 +68,33 @@ def show_batch(
         mean: As in ``imshow``.
         std: As in ``imshow``.
     """
+    if isinstance(images, torch.Tensor) and images.ndim == 3 and len(images) == 3:
+        raise ValueError("That looks like one colour image. Use imshow, or pass image[None].")
     if len(images) == 0:
         raise ValueError("The batch is empty, so there is nothing to draw.")
     if labels is not None and len(labels) != len(images):
         raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
-    titles = [_name(label, classes) for label in _plain(labels)] if labels is not None else []
+    names = [_name(label, classes) for label in _plain(labels)] if labels is not None else []
+    titles = [_wrap(name, 16) for name in names]
     pictures = [_undo_normalize(as_channels_first(i), mean, std) for i in images[:_MOST_PICTURES]]
 
     columns = min(len(pictures), _COLUMNS)
     rows = math.ceil(len(pictures) / columns)
-    figure = plt.figure(figsize=(1.2 * columns, 1.45 * rows), layout="constrained")
+    tile_inches = min(9.6 / columns, 2)
+    row_inches = tile_inches + 0.05 + 0.2 * max((len(title) for title in titles), default=0)
+    figure = plt.figure(figsize=(tile_inches * columns, row_inches * rows), layout="constrained")
     for position, picture in enumerate(pictures):
         ax = figure.add_subplot(rows, columns, position + 1)
         imshow(picture, ax=ax)
         if titles:
-            lines = (textwrap.fill(line, 16) for line in titles[position].splitlines())
-            ax.set_title("\n".join(lines), fontsize=10, parse_math=False)
+            ax.set_title("\n".join(titles[position]), fontsize=10, parse_math=False)
     if len(pictures) < len(images):
         figure.suptitle(f"The first {len(pictures)} of {len(images):,} images")
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    """Break a title into lines. Matplotlib's own wrapping would read a $ as mathematics."""
+    return [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
 
 
 def _plain(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def _from_buffer(raw: Any, dtype: _Dtype, shape: Any, order: Any = "C") -> NDArr
     return np.frombuffer(buffer, dtype.dtype).reshape(shape, order=order)
 
 
-_STAND_INS = {
+_STAND_INS: dict[str, Callable[..., object]] = {
     "numpy.ndarray": _Array,
     "numpy.dtype": _Dtype,
     "numpy.core.multiarray._reconstruct": _Array,

@@ -3,14 +3,14 @@
 import shutil
 import sys
 import tarfile
+import warnings
 import zipfile
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-import pooch
 from filelock import FileLock
-from tqdm import tqdm
+from tqdm import TqdmWarning, tqdm
 
 from ..errors import DataError
 from ..formats.files import PathLike, absolute
@@ -18,6 +18,11 @@ from ..formats.idx import read_mnist
 from ..formats.mnist_csv import write_mnist_csv
 from .catalog import Published, look_up
 from .locating import data_folder
+
+with warnings.catch_warnings():
+    # In a notebook, pooch's import asks for a widget bar that we do not use.
+    warnings.simplefilter("ignore", TqdmWarning)
+    import pooch
 
 STALL_SECONDS = 30.0
 

@@ -4,6 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+import platformdirs
+
 from ..errors import first_few
 from ..formats.files import absolute
 from .catalog import look_up
@@ -22,9 +24,7 @@ def data_folder() -> Path:
         return absolute(chosen)
     if _IS_CHECKOUT:
         return BUNDLED / "data"
-    import pooch
-
-    return Path(pooch.os_cache("files-to-batches"))
+    return platformdirs.user_cache_path("files-to-batches", appauthor=False)
 
 
 def locate(name: str) -> Path:
