@@ -1,0 +1,72 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from helpers import CsvPixels, DataError, Mnist
+
+PIXELS = [[[0, 10], [20, 255]], [[1, 2], [3, 4]]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, shape=(2, 2), **args):
+        (tmp_path / "pixels.csv").write_text(text)
+        return CsvPixels(tmp_path / "pixels.csv", shape, **args)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("text", "args", "labels"),
+    [
+        ("label,p0,p1,p2,p3\n7,0,10,20,255\n3,1,2,3,4\n", {}, [7, 3]),
+        ("7;0;10;20;255\n3;1;2;3.0;4\n", {}, [7, 3]),
+        ("Digits\n\np0,p1,p2,p3,Class\n0,10,20,255,7\n1,2,3,4,3\n", {}, [7, 3]),
+        ("p0,p1,p2,p3,digit\n0,10,20,255,7\n1,2,3,4,3\n", {}, [7, 3]),
+        (",label,0,1,2,3\n0,7,0,10,20,255\n1,3,1,2,3,4\n", {}, [7, 3]),
+        ("0,10,20,255,7\n1,2,3,4,3\n", {"label_column": -1}, [7, 3]),
+        ("shoe,0,10,20,255\nbag,1,2,3,4\n", {}, [1, 0]),
+        ("p0,p1,p2,p3\n0,10,20,255\n1,2,3,4\n", {}, [-1, -1]),
+        ("id,p0,p1,p2,p3\n1,0,10,20,255\n2,1,2,3,4\n", {}, [-1, -1]),
+        ("0,10,20,255\n1,2,3,4\n", {}, [-1, -1]),
+    ],
+)
+def test_same_pixels(text, args, labels, read):
+    dataset = pickle.loads(pickle.dumps(read(text, **args)))
+    assert [np.array(image).tolist() for image, _ in dataset] == PIXELS
+    assert dataset.targets == labels
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_digits_written_by_pandas(header, read):
+    digits = [Mnist(split="test")[index] for index in range(5)]
+    table = pd.DataFrame([[label, *np.array(image).flat] for image, label in digits])
+    assert list(read(table.to_csv(header=header, index=False), (28, 28))) == digits
+
+
+def test_colour_by_pixel_or_by_plane(read):
+    row = ",".join(map(str, range(12)))
+    assert read(row, (2, 2, 3))[0][0].getpixel((1, 0)) == (3, 4, 5)
+    assert read(row, (3, 2, 2))[0][0].getpixel((1, 0)) == (1, 5, 9)
+    with pytest.raises(ValueError, match="shape must be"):
+        read(row, (12,))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("7,0,0,0,0\n3,1,2,3\n", "line 2: 4 cells"),
+        ("7,0,0,0\n3,1,2,3,4\n", "line 2: 5 cells"),
+        ("7,0,0,0,0\n3,1,2,3,256\n", "line 2: the pixel '256'"),
+        ("7,0,0.5,0,0\n", "line 1: the pixel '0.5'"),
+        ("7,0,-1,0,0\n", "line 1: the pixel '-1'"),
+        ("7,0,,0,0\n", "line 1: the pixel ''"),
+        ("1,2,3\n", r"line 1: 3 columns, but shape=\(2, 2\) needs 4"),
+        ("label,p0,p1,p2,p3\n", "header but no rows"),
+    ],
+)
+def test_errors_name_the_line(text, message, read):
+    with pytest.raises(DataError, match=f"pixels.csv.*{message}"):
+        read(text)

@@ -1,0 +1,54 @@
+"""Each lesson, run with its exercises untouched, answered wrongly, and solved."""
+
+import re
+
+import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
+
+from .reading import cells_of, every_lesson, printed, solution_code, tagged
+
+
+def run_with_answers(lesson, folder):
+    """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
+    cells = cells_of(lesson)
+    script, verdicts = [], []
+    for at, cell in enumerate(cells):
+        if cell.cell_type == "code":
+            script.append(cell)
+        if at in tagged(cells, "check"):
+            verdicts.append((cell, r"not (attempted|right) yet\..*"))
+            solution = solution_code(cells[at + 1])
+            answers = []
+            for wrong in cells[at + 1].metadata.wrong_answers:
+                assert wrong["replace"] in solution
+                code = solution.replace(wrong["replace"], wrong["with"])
+                answers.append((code, rf"not right yet\. .*{re.escape(wrong['hint'])}.*"))
+            for code, verdict in [*answers, (solution, "correct!")]:
+                script += [new_code_cell(code), new_code_cell(cell.source)]
+                verdicts.append((script[-1], verdict))
+
+    notebook = new_notebook()
+    notebook.cells = script
+    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": folder}}).execute()
+
+    for cell, verdict in verdicts:
+        assert re.fullmatch(rf"Exercise \d+\.\d: {verdict}\n", printed(cell)), cell.source
+    assert [o.text for cell in script for o in cell.outputs if o.get("name") == "stderr"] == []
+    assert list(folder.iterdir()) == [], "a lesson writes only to a temporary folder"
+    return "".join(map(printed, script))
+
+
+@every_lesson
+def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
+    assert "correct!" in run_with_answers(lesson, tmp_path)
+
+
+@pytest.mark.slow
+@every_lesson
+def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("HELPERS_DATA", str(real_data))
+    output = run_with_answers(lesson, tmp_path)
+    assert "bundled sample" not in output
+    if lesson.stem == "09_gpu_iteration":
+        assert float(re.search(r"test accuracy ([\d.]+)%", output)[1]) > 97

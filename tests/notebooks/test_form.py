@@ -1,0 +1,47 @@
+"""What every saved lesson must look like."""
+
+import re
+
+from .reading import cells_of, every_lesson, printed, tagged
+
+
+@every_lesson
+def test_saved_from_one_clean_run_with_nothing_hidden_from_nbval(lesson):
+    code = [cell for cell in cells_of(lesson) if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    for cell in code:
+        assert not re.search("nbval|raises.exception", f"{cell.source}{cell.metadata}", re.I)
+        assert not re.search(r"/(home|root|tmp|work|Users)/|[A-Z]:\\", printed(cell))
+        assert all(o.output_type != "error" and o.get("name") != "stderr" for o in cell.outputs)
+
+
+@every_lesson
+def test_exercises_come_with_a_check_a_closed_solution_and_a_wrong_answer(lesson):
+    cells = cells_of(lesson)
+    exercises = tagged(cells, "exercise")
+    assert exercises
+    assert tagged(cells, "check") == [at + 1 for at in exercises]
+    assert tagged(cells, "solution") == [at + 2 for at in exercises]
+    for number, at in enumerate(exercises, 1):
+        label = f"{int(lesson.name[:2])}.{number}"
+        assert f"### Exercise {label}:" in cells[at - 1].source
+        assert cells[at + 1].source.startswith(f'with check("{label}"):')
+        assert cells[at + 2].source.startswith("<details>\n<summary>Solution</summary>\n\n")
+        assert cells[at + 2].metadata.wrong_answers
+
+
+@every_lesson
+def test_a_cell_that_shows_an_error_insists_on_it(lesson):
+    for cell in cells_of(lesson):
+        if cell.cell_type == "code" and re.search(r"^try:", cell.source, re.MULTILINE):
+            assert 'else:\n    raise AssertionError("expected an error")' in cell.source
+
+
+@every_lesson
+def test_links_to_other_lessons_lead_somewhere(lesson):
+    prose = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "markdown")
+    links = re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", prose)
+    assert links
+    for name, anchor in links:
+        text = "\n".join(cell.source for cell in cells_of(lesson.with_name(name or lesson.name)))
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text

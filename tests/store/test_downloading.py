@@ -1,0 +1,175 @@
+"""Downloads, from a loopback server that publishes the samples as if they were the full sets."""
+
+import dataclasses
+import hashlib
+import shutil
+import socket
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from helpers import CsvImages, DataError, Mnist, download, locate
+from helpers.__main__ import main
+from helpers.store import downloading
+from helpers.store.catalog import CATALOG
+from helpers.store.locating import SAMPLES
+
+CIFAR = "cifar-100-python.tar.gz"
+
+
+@pytest.fixture
+def publish(server, home, monkeypatch):
+    """Serve a set at /good, with /first, which has nothing, as the mirror to be tried first."""
+
+    def publish(name):
+        published, folder = CATALOG[name], server.folder / "good"
+        folder.mkdir(exist_ok=True)
+        for file in published.checksums:
+            if (folder / file).exists():
+                continue
+            if name == "mnist":
+                shutil.copy(SAMPLES / "mnist" / file, folder)
+            else:
+                kind = "zip" if file.endswith(".zip") else "gztar"
+                shutil.make_archive(
+                    folder / file.split(".")[0], kind, SAMPLES, published.layout.folder
+                )
+        sums = {
+            f: hashlib.sha256((folder / f).read_bytes()).hexdigest() for f in published.checksums
+        }
+        mirrors = (f"{server.url}/first/{{}}", f"{server.url}/good/{{}}")
+        changed = dataclasses.replace(published, checksums=sums, mirrors=mirrors)
+        monkeypatch.setitem(CATALOG, name, changed)
+        return folder
+
+    return publish
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def leftovers(home):
+    return [path.name for path in home.iterdir() if path.suffix != ".lock"]
+
+
+@pytest.mark.parametrize("name", ["mnist", "cifar10", "cifar100", "tiny-imagenet"])
+def test_a_set_arrives_whole_and_only_once(name, publish, server, home):
+    publish(name)
+    folder = download(name)
+    assert locate(name) == folder and leftovers(home) == [folder.name]
+    assert contents(folder) == contents(SAMPLES / folder.name)
+    server.requests.clear()
+    assert download(name) == folder and not server.requests
+
+
+def test_mnist_csv_is_mnist_written_out(publish):
+    publish("mnist")
+    folder = download("mnist-csv")
+    train, valid, test = (
+        CsvImages(folder / f"mnist_{split}.csv", mode="L") for split in ("train", "valid", "test")
+    )
+    assert locate("mnist-csv") == folder and len(valid) == 667
+    assert [*train, *valid] == list(Mnist()) and list(test) == list(Mnist(split="test"))
+
+
+def answer(body, length=None):
+    def fault(handler):
+        handler.send_response(200)
+        handler.send_header("Content-Length", str(length or len(body)))
+        handler.end_headers()
+        handler.wfile.write(body)
+
+    return fault
+
+
+FAULTS = {
+    "404": lambda handler: handler.send_error(404),
+    "web page": answer(b"<html>Sign in to the campus network</html>"),
+    "cut off": answer(b"\x1f\x8b", length=10_000),
+    "dropped": lambda handler: handler.connection.shutdown(socket.SHUT_RDWR),
+    "stalled": lambda handler: handler.server.closing.wait(30),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
+def test_a_fault_tries_the_next_mirror_and_then_explains(fault, publish, server, home, monkeypatch):
+    monkeypatch.setattr(downloading, "STALL_SECONDS", 1.5)
+    publish("cifar100")
+    server.faults = {f"/first/{CIFAR}": fault, f"/good/{CIFAR}": fault}
+    with pytest.raises(DataError, match=f"(?s)/first/{CIFAR}.*/good/{CIFAR}.*put it in"):
+        download("cifar100")
+    assert leftovers(home) == []
+    del server.faults[f"/good/{CIFAR}"]
+    assert contents(download("cifar100")) == contents(SAMPLES / "cifar-100-python")
+
+
+def test_a_refused_connection_is_explained(home):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(DataError, match="Could not get.*\n.*127.0.0.1"):
+            download("cifar100", source=f"http://127.0.0.1:{closed.getsockname()[1]}")
+
+
+@pytest.mark.parametrize("kind", ["address", "folder", "file", "file address"])
+def test_a_source_is_the_only_place_tried(kind, publish, server):
+    folder = publish("cifar100")
+    sources = {
+        "address": f"{server.url}/good/",
+        "folder": folder,
+        "file": folder / CIFAR,
+        "file address": folder.as_uri(),
+    }
+    with pytest.raises(DataError, match="nowhere"):
+        download("cifar100", source=folder / "nowhere")
+    assert (download("cifar100", source=sources[kind]) / "meta").is_file()
+    assert server.requests == [f"/good/{CIFAR}"] * (kind == "address")
+    assert (folder / CIFAR).is_file()
+
+
+def test_a_file_placed_by_hand_is_used(publish, server, home):
+    home.mkdir()
+    shutil.copy(publish("cifar100") / CIFAR, home)
+    assert (download("cifar100") / "meta").is_file() and not server.requests
+
+
+def test_a_partial_copy_is_completed_and_not_harmed(publish, home):
+    publish("cifar100")
+    (home / "cifar-100-python").mkdir(parents=True)
+    (home / "cifar-100-python" / "meta").write_text("mine")
+    folder = download("cifar100")
+    assert locate("cifar100") == folder and (folder / "meta").read_text() == "mine"
+
+
+def test_two_at_once_download_once(publish, server):
+    publish("cifar100")
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(download, ["cifar100"] * 2)
+    assert first == second and server.requests.count(f"/good/{CIFAR}") == 1
+
+
+def test_an_archive_cannot_leave_its_folder(publish, server, home):
+    (server.folder / "good").mkdir()
+    with tarfile.open(server.folder / "good" / CIFAR, "w:gz") as tar:
+        tar.addfile(tarfile.TarInfo("../outside"))
+    publish("cifar100")
+    with pytest.raises(DataError, match="tries to write ../outside"):
+        download("cifar100")
+    assert leftovers(home) == []
+
+
+def test_a_data_folder_that_cannot_be_written_is_named(home, tmp_path):
+    home.touch()
+    with pytest.raises(DataError, match="could not be stored.*HELPERS_DATA"):
+        download("mnist", source=tmp_path)
+
+
+def test_the_command(publish, server, home, capsys):
+    publish("mnist")
+    publish("cifar100")
+    assert main(["download", "mnist", "--from", str(server.folder)]) == 2
+    assert capsys.readouterr().err.startswith("Error: Could not get train-images")
+    assert main(["download", "mnist", "cifar100", "--from", f"{server.url}/good"]) == 0
+    out, err = capsys.readouterr()
+    assert str(home / "mnist") in out and str(home / "cifar-100-python") in out and "100%" in err

@@ -1,0 +1,59 @@
+"""Rules that hold across the project."""
+
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import yaml
+
+import helpers
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_conda_environment_is_in_step():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["test"]
+    renamed = {"torch": "pytorch", "matplotlib": "matplotlib-base"}
+    wanted = [re.sub(r"^\w+", lambda name: renamed.get(name[0], name[0]), need) for need in wanted]
+    listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    python, pip = f"python{project['requires-python']}", ["pip", {"pip": ["--editable ."]}]
+    assert listed == [python, *wanted, *pip]
+
+
+def test_every_public_name_exists_and_is_documented():
+    reference = (ROOT / "docs" / "helpers.md").read_text(encoding="utf-8")
+    for name in helpers.__all__:
+        assert getattr(helpers, name).__doc__ and f"`{name}" in reference, name
+
+
+def test_formats_and_the_command_line_import_no_torch():
+    modules = [f"helpers.formats.{p.stem}" for p in (ROOT / "helpers/formats").glob("[a-z]*.py")]
+    code = f"import sys, helpers.__main__, {', '.join(modules)}; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_imports_point_one_way():
+    layers = ["errors", "formats", "store", "datasets", "loaders", "pixels", "stats", "show"]
+    layers += ["course", "__main__", "__init__"]
+    for path in (ROOT / "helpers").rglob("*.py"):
+        parts = path.relative_to(ROOT / "helpers").with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
+                assert layers.index(node.module.split(".")[0]) < layers.index(parts[0]), path
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data" / "README.md"]:
+        for link in re.findall(r"\]\((?!https://)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_the_readme_and_the_map_list_every_lesson():
+    for page in (ROOT / "README.md", ROOT / "notebooks" / "00_start_here.ipynb"):
+        text = page.read_text(encoding="utf-8")
+        for lesson in sorted((ROOT / "notebooks").glob("*.ipynb"))[1:]:
+            assert lesson.name in text, page.name
