@@ -1,15 +1,13 @@
 """Labels as people write them, to class numbers."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import DataError, first_few
-from .rows import is_number
+from .rows import is_number, whole_number
 
 MAX_CLASSES = 1_000_000
-_WHOLE = re.compile(r"\+?(\d{1,18})([.,]0*)?")
 _GAPS = {"", "na", "n/a", "#n/a", "nan", "none", "null", "?", "-"}
 
 
@@ -31,7 +29,7 @@ def number_labels(
     if "" in counts:
         raise refuse("", "the label is empty. Fill it in, or delete the row.")
 
-    whole = {label: int(match[1]) for label in counts if (match := _WHOLE.fullmatch(label))}
+    whole = {label: number for label in counts if (number := whole_number(label)) is not None}
     others = [label for label in counts if label not in whole]
     if others and not (names and counts.keys() <= set(names)) and _meant_as_numbers(counts):
         raise refuse(

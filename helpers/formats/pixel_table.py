@@ -22,6 +22,7 @@ from .rows import (
     only_column,
     plain,
     read_rows,
+    whole_number,
 )
 
 
@@ -94,14 +95,17 @@ def _columns(
     pixels_at = [at for at in free if at != label_at]
     if len(pixels_at) > size:  # other columns, beside pixel0, pixel1, ...
         pixels_at = [at for at in pixels_at if re.search(r"\d", names[at])]
+    if len({re.sub(r"\d+", "", names[at]) for at in pixels_at}) == 1:
+        # Sorting columns as text puts pixel10 before pixel2, so the names decide the order.
+        pixels_at.sort(key=lambda at: [int(part) for part in re.findall(r"\d+", names[at])])
     return label_at, pixels_at
 
 
 def _pixel(path: Path, line: int, cell: str) -> int:
-    value = float(cell.replace(",", ".")) if is_number(cell) else math.nan
-    if not (value.is_integer() and 0 <= value <= 255):
+    value = whole_number(cell)
+    if value is None or value > 255:
         raise DataError(
             f"{path}, line {line}: the pixel {cell!r} is not a whole number in 0..255. Correct "
             "it, or pass label_column= if it is the label."
         )
-    return int(value)
+    return value

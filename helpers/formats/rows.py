@@ -42,6 +42,12 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?", cell) is not None
 
 
+def whole_number(cell: str) -> int | None:
+    """Read 3, 03, 3.0 or 3.000e+00 as 3; anything but a whole number from 0 up gives None."""
+    value = float(cell.replace(",", ".")) if is_number(cell) else -1.0
+    return int(value) if value >= 0 and value.is_integer() else None
+
+
 def is_index_name(name: str) -> bool:
     """Say whether this is the heading of the row numbers that pandas writes."""
     return re.fullmatch(r"|unnamed\d+|index", plain(name)) is not None
