@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+from itertools import chain
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -42,7 +44,8 @@ def photo_loaders():
 
 def test_photo_recipe_keeps_groups_together(photo_loaders):
     train, val, _ = photo_loaders(locate("photos") / "labels.csv", "group")
-    numbers = [{int(p.stem[4:]) - 1 for p in loader.dataset.paths} for loader in (train, val)]
+    numbers = [{int(Path(p).stem[4:]) - 1 for p in loader.dataset.paths} for loader in (train, val)]
+    assert set(train.dataset.targets) == set(val.dataset.targets) == {0, 1, 2}
     assert numbers[0] | numbers[1] == set(range(48))
     assert {number // 4 for number in numbers[0]}.isdisjoint(n // 4 for n in numbers[1])
 
@@ -57,4 +60,15 @@ def test_photo_recipe_skips_clutter_and_names_a_broken_file(photo_loaders, copy_
     assert classes == ["bird", "cat", "dog"]
     assert len(train.dataset) + len(val.dataset) == 49
     with pytest.raises(OSError, match="broken.jpg"):
-        [*train, *val]
+        list(chain(train, val))
+
+
+def test_photo_recipe_refuses_the_wrong_folder_or_column(photo_loaders, copy_sample, tmp_path):
+    for split in ("train", "val"):
+        folder = copy_sample("photos", tmp_path / split)
+    for wrong in (tmp_path, tmp_path / "val", folder / "cat"):
+        with pytest.raises(ValueError, match="the folder that holds class folders"):
+            photo_loaders(wrong)
+    for column in ("scene", "tags"):
+        with pytest.raises(ValueError, match=f"Every row needs a '{column}'"):
+            photo_loaders(folder / "labels.csv", column)
