@@ -8,9 +8,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .course.checks import check
-    from .datasets import Cifar10, Cifar100, CsvImages, CsvPixels, Mnist, TinyImageNet
+    from .datasets import (
+        AnnotatedImages,
+        Cifar10,
+        Cifar100,
+        CsvImages,
+        CsvPixels,
+        Mnist,
+        TinyImageNet,
+    )
     from .errors import DataError
+    from .loaders.annotated import load_annotated
     from .loaders.device import pick_device
+    from .loaders.features import Batch
+    from .loaders.padding import BatchPAD, pad_collate
     from .loaders.ready_made import (
         load_cifar_10,
         load_cifar_100,
@@ -23,6 +34,9 @@ if TYPE_CHECKING:
     from .store.locating import locate
 
 __all__ = [
+    "AnnotatedImages",
+    "Batch",
+    "BatchPAD",
     "Cifar10",
     "Cifar100",
     "CsvImages",
@@ -34,11 +48,13 @@ __all__ = [
     "check",
     "download",
     "imshow",
+    "load_annotated",
     "load_cifar_10",
     "load_cifar_100",
     "load_prune_data",
     "load_tiny_imagenet",
     "locate",
+    "pad_collate",
     "pick_device",
     "show_batch",
 ]
@@ -46,9 +62,20 @@ __all__ = [
 # Imported on first use, so that the command line never waits for torch to load.
 _NAMES_IN = {
     "course.checks": ["check"],
-    "datasets": ["Cifar10", "Cifar100", "CsvImages", "CsvPixels", "Mnist", "TinyImageNet"],
+    "datasets": [
+        "AnnotatedImages",
+        "Cifar10",
+        "Cifar100",
+        "CsvImages",
+        "CsvPixels",
+        "Mnist",
+        "TinyImageNet",
+    ],
     "errors": ["DataError"],
+    "loaders.annotated": ["load_annotated"],
     "loaders.device": ["pick_device"],
+    "loaders.features": ["Batch"],
+    "loaders.padding": ["BatchPAD", "pad_collate"],
     "loaders.ready_made": [
         "load_cifar_10",
         "load_cifar_100",

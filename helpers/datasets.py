@@ -10,6 +10,7 @@ from PIL import Image
 from torch.utils.data import Dataset
 
 from .formats import cifar, idx, tiny_imagenet
+from .formats.annotations import read_annotations
 from .formats.files import Layout, PathLike, absolute
 from .formats.images import open_image
 from .formats.label_table import read_label_table
@@ -74,6 +75,22 @@ class _OnDisk(ImageDataset):
 
     def _image(self, index: int) -> Image.Image:
         return open_image(self.paths[index], self._mode)
+
+
+class _Listed(_OnDisk):
+    def _take(
+        self,
+        lines: list[int],
+        names: list[str],
+        labels: list[str],
+        image_dir: PathLike | None,
+        classes: Sequence[str] | None,
+        mode: str,
+    ) -> None:
+        _check_choice("mode", mode, Image.MODES)
+        self.targets, self.classes = number_labels(self._source, lines, labels, classes)
+        self.paths = find_listed(self._source, lines, names, image_dir)
+        self._mode = mode
 
 
 def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
@@ -191,7 +208,7 @@ class TinyImageNet(_OnDisk):
         self.paths, self.targets = tiny_imagenet.list_split(folder, split, self.wnids)
 
 
-class CsvImages(_OnDisk):
+class CsvImages(_Listed):
     """Image files, listed with their labels in a table.
 
     Args:
@@ -217,12 +234,33 @@ class CsvImages(_OnDisk):
         transform: Transform = None,
         target_transform: Transform = None,
     ) -> None:
-        _check_choice("mode", mode, Image.MODES)
         super().__init__(absolute(csv_path), None, transform, target_transform)
-        lines, names, labels = read_label_table(self._source, path_column, label_column)
-        self.targets, self.classes = number_labels(self._source, lines, labels, classes)
-        self.paths = find_listed(self._source, lines, names, image_dir)
-        self._mode = mode
+        rows = read_label_table(self._source, path_column, label_column)
+        self._take(*rows, image_dir, classes, mode)
+
+
+class AnnotatedImages(_Listed):
+    """Image files, listed in a text file with one "path label" a line.
+
+    Args:
+        path: The file. Spaces or a tab separate the two, and either may hold spaces itself.
+        image_dir: As in ``CsvImages``.
+        classes: As in ``CsvImages``.
+        mode: As in ``CsvImages``.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        image_dir: PathLike | None = None,
+        *,
+        classes: Sequence[str] | None = None,
+        mode: str = "RGB",
+        transform: Transform = None,
+        target_transform: Transform = None,
+    ) -> None:
+        super().__init__(absolute(path), None, transform, target_transform)
+        self._take(*read_annotations(self._source), image_dir, classes, mode)
 
 
 class CsvPixels(_InMemory):

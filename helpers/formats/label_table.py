@@ -7,6 +7,7 @@ from .images import has_image_suffix
 from .rows import (
     LABEL_NAMES,
     LOOKAHEAD,
+    PATH_NAMES,
     Column,
     Row,
     chosen_column,
@@ -17,10 +18,6 @@ from .rows import (
     read_rows,
 )
 
-_PATH_NAMES = {
-    *("file", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"),
-    *("imagefile", "imagename", "imagepath", "imgname", "imgpath"),
-}
 _ID_NAMES = {"id", "imageid", "imgid", "name"}
 
 
@@ -66,7 +63,7 @@ def read_label_table(
 
 def _split_header(rows: list[Row], given: set[str]) -> tuple[list[str] | None, list[Row]]:
     """Find the header, below any title. When in doubt a row is data, so that none is lost."""
-    known = _PATH_NAMES | _ID_NAMES | LABEL_NAMES | given
+    known = PATH_NAMES | _ID_NAMES | LABEL_NAMES | given
     for at, row in enumerate(rows[:LOOKAHEAD]):
         if any(has_image_suffix(cell) or is_number(cell) for cell in row.cells[:2]):
             break
@@ -88,13 +85,13 @@ def _heads_a_column(row: Row, given: set[str]) -> bool:
     """Tell ``id,breed`` from the data row ``abc,photo`` and from a title with a comma."""
     first = next(cell for cell in row.cells if cell)
     is_given = any(plain(cell) in given for cell in row.cells)
-    return is_given or plain(first) in _PATH_NAMES | _ID_NAMES or plain(row.cells[-1]) == "label"
+    return is_given or plain(first) in PATH_NAMES | _ID_NAMES or plain(row.cells[-1]) == "label"
 
 
 def _path_candidates(names: list[str], free: list[int], rows: list[Row]) -> list[int]:
     start = rows[:LOOKAHEAD]
     files = [at for at in free if any(has_image_suffix(row.cell(at)) for row in start)]
-    named = [at for at in files or free if plain(names[at]) in _PATH_NAMES]
+    named = [at for at in files or free if plain(names[at]) in PATH_NAMES]
     ids = [at for at in free if plain(names[at]) in _ID_NAMES]
     rest = [at for at in free if plain(names[at]) not in LABEL_NAMES]
     return named or files or ids or (rest[:1] if len(names) == 2 else rest)

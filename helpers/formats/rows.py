@@ -18,6 +18,10 @@ from .text import read_text
 
 Column = str | int | None
 
+PATH_NAMES = {
+    *("file", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"),
+    *("imagefile", "imagename", "imagepath", "imgname", "imgpath"),
+}
 LABEL_NAMES = {
     *("label", "labels", "class", "target", "category", "y"),
     *("classlabel", "classname", "classid", "labelname", "labelid"),

@@ -84,5 +84,5 @@ class DeviceLoader(DataLoader[Any]):
         if isinstance(batch, dict):
             return {name: self._move(part) for name, part in batch.items()}
         if isinstance(batch, list | tuple):
-            return tuple(self._move(part) for part in batch)
+            return [self._move(part) for part in batch]
         return batch
