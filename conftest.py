@@ -3,13 +3,17 @@
 import os
 import shutil
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parent
+EXTRAS = {"18_tf_data": "tensorflow", "19_mindspore": "mindspore"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="also run the slow tests")
+    parser.addoption("--all", action="store_true", help="run the slow tests, and skip no extra")
 
 
 def pytest_configure(config):
@@ -25,6 +29,13 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--all"):
-        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    if config.getoption("--all"):
+        return
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+    items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    for lesson, extra in EXTRAS.items():
+        if find_spec(extra) is None:
+            how = f"the lesson needs the extra {extra}: run %pip install {extra}, or test --all"
+            for item in items:
+                if lesson in item.nodeid and "test_form.py" not in item.nodeid:
+                    item.add_marker(pytest.mark.skip(reason=how))

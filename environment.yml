@@ -17,6 +17,7 @@ dependencies:
   - jupyterlab>=4.3
   - ipykernel>=6.29
   - pytest>=8.3
+  - hypothesis>=6.150
   - nbval>=0.11
   - nbclient>=0.10
   - nbformat>=5.10

@@ -72,17 +72,18 @@ def prepare(wanted: "list[str] | None") -> str:
     optional = project["optional-dependencies"]
     extras = list(optional) if wanted is None else wanted
     needs = project["dependencies"] + [need for extra in extras for need in optional[extra]]
-    names = [re.split(r"[^\w.-]", need)[0] for need in needs]
+    names = [re.split(r"[^\w.-]", need)[0] for need in needs if ";" not in need]
 
     if Path(sys.prefix).resolve() != VENV.resolve() and has(sys.executable):
-        if not has(sys.executable, *names):
+        if wanted is None or not has(sys.executable, *names):
             install(sys.executable, extras)
         return sys.executable
 
     # Written last, so that an interrupted install, a moved folder or an update installs again.
     stamp = VENV / "installed.txt"
-    fingerprint = hashlib.sha256(f"{ROOT}{settings}".encode()).hexdigest()
-    if not (stamp.exists() and stamp.read_text() == fingerprint and has(VENV_PYTHON, *names)):
+    marks = [hashlib.sha256(f"{ROOT}{settings}".encode()).hexdigest(), *extras]
+    done = stamp.read_text().split() if stamp.exists() else []
+    if not (set(marks) <= set(done) and has(VENV_PYTHON, *names)):
         stamp.unlink(missing_ok=True)
         if not succeeds(VENV_PYTHON, "-m", "pip", "--version"):
             print(f"Making a Python environment in {VENV}", flush=True)
@@ -90,7 +91,7 @@ def prepare(wanted: "list[str] | None") -> str:
             if subprocess.call([sys.executable, "-m", "venv", *clear, str(VENV)]):
                 sys.exit("That failed. On Debian or Ubuntu, first install python3-venv.")
         install(VENV_PYTHON, extras)
-        stamp.write_text(fingerprint)
+        stamp.write_text(" ".join(marks))
     return VENV_PYTHON
 
 

@@ -45,8 +45,10 @@ def test_installs_once_and_says_what_it_will_download(machine, capsys):
 
 
 def test_all_means_every_extra(machine):
-    run.prepare(None)
-    assert machine.installs()[0].startswith("-m pip install -e .[test,dev,samples")
+    for wanted in (["test"], None, None, []):
+        run.prepare(wanted)
+    assert len(machine.installs()) == 2
+    assert machine.installs()[1] == "-m pip install -e .[test,dev,tensorflow,mindspore,samples]"
 
 
 def test_an_active_environment_that_has_the_project_is_used(machine):

@@ -1,8 +1,13 @@
 """What every saved lesson must look like."""
 
 import re
+import sys
 
-from .reading import cells_of, every_lesson, printed, tagged
+import pytest
+
+from conftest import EXTRAS
+
+from .reading import ROOT, cells_of, every_lesson, printed, tagged
 
 
 @every_lesson
@@ -45,3 +50,12 @@ def test_links_to_other_lessons_lead_somewhere(lesson):
     for name, anchor in links:
         text = "\n".join(cell.source for cell in cells_of(lesson.with_name(name or lesson.name)))
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text
+
+
+@pytest.mark.parametrize(("name", "extra"), EXTRAS.items())
+def test_without_its_extra_a_lesson_starts_by_saying_how_to_get_it(name, extra, monkeypatch):
+    cells = cells_of(ROOT / "notebooks" / f"{name}.ipynb")
+    monkeypatch.setitem(sys.modules, extra, None)
+    assert f"%pip install {extra}" in cells[0].source
+    with pytest.raises(ModuleNotFoundError, match=f"%pip install {extra}"):
+        exec(cells[1].source, {})
