@@ -1,10 +1,12 @@
-"""The one way in which an image file is opened."""
+"""Finding image files, and the one way in which they are opened."""
+
+import os
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from ..errors import DataError
-from .files import PathLike
+from .files import PathLike, is_clutter
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 
@@ -13,8 +15,25 @@ def has_image_suffix(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
+def list_images(folder: PathLike) -> list[tuple[str, str]]:
+    """List every image below a folder, sorted, with the subfolder that holds it (or ".")."""
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not is_clutter(name))
+        subfolder = os.path.relpath(parent, folder).split(os.sep)[0]
+        for name in sorted(names):
+            if has_image_suffix(name) and not is_clutter(name):
+                files.append((os.path.join(parent, name), subfolder))
+    return files
+
+
 def open_image(path: PathLike, mode: str = "RGB") -> Image.Image:
     """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``."""
+    return open_with_stored_mode(path, mode)[0]
+
+
+def open_with_stored_mode(path: PathLike, mode: str) -> tuple[Image.Image, str]:
+    """Return what ``open_image`` does, and the mode that the file itself has."""
     try:
         with Image.open(path) as stored:
             limit = Image.MAX_IMAGE_PIXELS
@@ -37,7 +56,7 @@ def open_image(path: PathLike, mode: str = "RGB") -> Image.Image:
         raise DataError(
             f"{path} cannot be read as an image ({error}). Replace it, or take it out of the set."
         ) from error
-    return image if image.mode == mode else image.convert(mode)
+    return image if image.mode == mode else image.convert(mode), stored.mode
 
 
 def _to_8_bits(image: Image.Image) -> Image.Image:

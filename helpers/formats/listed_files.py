@@ -15,18 +15,9 @@ def find_listed(
     table: Path, lines: Sequence[int], names: Sequence[str], image_dir: PathLike | None
 ) -> list[str]:
     """Return the full path of each listed file. One base folder must serve the whole table."""
-    bases = [table.parent, table.with_suffix(""), Path.cwd()]
-    if image_dir is not None:
-        bases = [absolute(image_dir)]
-    finder = _Finder()
-    attempts = {}
-    for base in dict.fromkeys(bases):
-        matches = [finder.matches(str(base), name) for name in names]
-        if all(len(paths) == 1 for paths in matches):
-            return [paths[0] for paths in matches]
-        attempts[base] = matches
-
-    base, matches = min(attempts.items(), key=lambda attempt: attempt[1].count([]))
+    base, matches = match_listed(table, names, image_dir)
+    if all(len(paths) == 1 for paths in matches):
+        return [paths[0] for paths in matches]
     rows = list(zip(lines, names, matches, strict=True))
     if missing := [f"{name!r} (line {line})" for line, name, paths in rows if not paths]:
         raise DataError(
@@ -35,6 +26,19 @@ def find_listed(
         )
     line, name, paths = next(row for row in rows if len(row[2]) > 1)
     raise DataError(f"{table}, line {line}: {name!r} fits {first_few(paths)}. Give the whole name.")
+
+
+def match_listed(
+    table: Path, names: Sequence[str], image_dir: PathLike | None
+) -> tuple[Path, list[list[str]]]:
+    """Return the base folder that has the most of the files, and the files that fit each name."""
+    bases = [table.parent, table.with_suffix(""), Path.cwd()]
+    finder, attempts = _Finder(), {}
+    for base in dict.fromkeys(bases if image_dir is None else [absolute(image_dir)]):
+        attempts[base] = [finder.matches(str(base), name) for name in names]
+        if all(attempts[base]):
+            break
+    return min(attempts.items(), key=lambda attempt: attempt[1].count([]))
 
 
 class _Finder:

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import DataError, first_few
-from .files import Layout, is_clutter
-from .images import has_image_suffix
+from .files import Layout
+from .images import list_images
 from .text import numbered_lines
 
 TINY_IMAGENET = Layout(
@@ -39,15 +39,22 @@ def read_names(folder: Path, wnids: Sequence[str]) -> list[str]:
     return [words[wnid].split(",")[0].strip() for wnid in wnids]
 
 
-def list_split(folder: Path, split: str, wnids: Sequence[str]) -> tuple[list[str], list[int]]:
-    """Return the paths and labels of the images of those classes, in a fixed order."""
-    files = _image_files(folder / split)
+def list_split(
+    folder: Path, split: str, wnids: Sequence[str], strict: bool = True
+) -> tuple[list[str], list[int]]:
+    """Return the paths and labels of the images of those classes, in a fixed order.
+
+    Unless ``strict``, missing files and empty classes are left for the caller to report.
+    """
+    files = list_images(folder / split)
+    if not files:
+        raise DataError(f"{folder / split} is missing or holds no images. {_CURE}")
     if split == "test":
         return sorted((path for path, _ in files), key=_by_number), [-1] * len(files)
 
-    pairs = files if split == "train" else _label_validation(folder / "val", files)
+    pairs = files if split == "train" else _label_validation(folder / "val", files, strict)
     present = {wnid for _, wnid in pairs}
-    if split == "train" and (absent := [wnid for wnid in wnids if wnid not in present]):
+    if strict and split == "train" and (absent := [wnid for wnid in wnids if wnid not in present]):
         raise DataError(
             f"{folder / 'train'} has no images of {first_few(absent)}. Put them back, or take "
             "those ids out of wnids.txt or wnids=."
@@ -65,26 +72,14 @@ def list_split(folder: Path, split: str, wnids: Sequence[str]) -> tuple[list[str
     return [path for path, _ in kept], [label for _, label in kept]
 
 
-def _image_files(split_folder: Path) -> list[tuple[str, str]]:
-    """List every image, sorted, with the name of the split's subfolder that holds it."""
-    files = []
-    for parent, folders, names in os.walk(split_folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not is_clutter(name))
-        subfolder = os.path.relpath(parent, split_folder).split(os.sep)[0]
-        for name in sorted(names):
-            if has_image_suffix(name) and not is_clutter(name):
-                files.append((os.path.join(parent, name), subfolder))
-    if not files:
-        raise DataError(f"{split_folder} is missing or holds no images. {_CURE}")
-    return files
-
-
 def _by_number(path: str) -> list[str]:
     """Sort val_2 before val_10, wherever they lie."""
     return [part.zfill(12) for part in re.split(r"(\d+)", os.path.basename(path))]
 
 
-def _label_validation(folder: Path, files: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _label_validation(
+    folder: Path, files: list[tuple[str, str]], strict: bool
+) -> list[tuple[str, str]]:
     """Pair each image with its wnid, whether it lies in images/ or was sorted into a folder."""
     flat = ("images", ".")
     listing = folder / "val_annotations.txt"
@@ -107,9 +102,11 @@ def _label_validation(folder: Path, files: list[tuple[str, str]]) -> list[tuple[
         pairs[name if name in annotated else path] = (path, wnid)
 
     listed = set(read_wnids(folder.parent))
-    if missing := [n for n, wnid in annotated.items() if wnid in listed and n not in pairs]:
+    missing = [name for name, wnid in annotated.items() if wnid in listed and name not in pairs]
+    if missing and strict:
         raise DataError(
             f"{len(missing):,} of the images in {listing} are missing: {first_few(missing)}. "
             f"{_CURE}"
         )
+    pairs |= {name: (str(folder / "images" / name), annotated[name]) for name in missing}
     return sorted(pairs.values(), key=lambda pair: _by_number(pair[0]))

@@ -37,6 +37,11 @@ def test_same_items(text, encoding, read):
     assert dataset.targets == [2, 0] and dataset[1][0].mode == "RGB"
 
 
+def test_commas_in_a_path_or_a_label_do_not_make_a_table(read, tmp_path):
+    Image.new("L", (2, 2)).save(tmp_path / "a, b.png")
+    assert read("a, b.png cat, tabby\n").classes == ["cat, tabby"]
+
+
 def test_text_labels_may_hold_spaces(read):
     text = "a.png sea lion\nmy photos/é 1\tpolar bear\n"
     assert read(text).classes == ["polar bear", "sea lion"]
@@ -48,7 +53,6 @@ def test_text_labels_may_hold_spaces(read):
     [
         ("a.png 1\n\na.png\n", "line 3: 'a.png' has no label"),
         ("a.png 1\nmy photos/é 1.png\n", "line 2: .* has no label"),
-        ("a.png,1\n", "line 1: .*use CsvImages"),
         ("a.png 1 10 20\n", "line 1: '1 10 20' is more than one label"),
         ("a.png 1\na.png n/a\n", "line 2: the label 'n/a'"),
         ("a.png 1\nb.png 1\n", r"1 of the 2 .*'b.png' \(line 2\)"),

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from helpers import CsvImages, DataError
+from helpers import AnnotatedImages, CsvImages, DataError
 
 CLEAN = "file,label\na.png,2\né b.png,0\n007.png,2\n"
 NAMES = ["a.png", "é b.png", "007.png"]
@@ -14,10 +14,10 @@ def read(tmp_path):
     for name in NAMES:
         Image.new("L", (2, 2)).save(tmp_path / name)
 
-    def read(content, **args):
+    def read(content, reader=CsvImages, **args):
         path = tmp_path / "table.csv"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return CsvImages(path, **args)
+        return reader(path, **args)
 
     return read
 
@@ -54,9 +54,10 @@ SAME = {
 }
 
 
+@pytest.mark.parametrize("reader", [CsvImages, AnnotatedImages])
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
-def test_same_items(content, read):
-    dataset = read(content)
+def test_same_items(content, reader, read):
+    dataset = read(content, reader)
     assert [Path(path).name for path in dataset.paths] == NAMES
     assert dataset.targets == [2, 0, 2] and dataset.classes == ["0", "1", "2"]
 
@@ -138,3 +139,15 @@ def test_a_name_that_fits_two_files_is_an_error(read, tmp_path):
     Image.new("L", (2, 2)).save(tmp_path / "a.jpg")
     with pytest.raises(DataError, match="line 2: 'a' fits .*a.jpg.*a.png"):
         read("id,label\na,0\n")
+
+
+def test_a_table_over_the_size_limit_is_refused_unread(read, monkeypatch):
+    monkeypatch.setattr("helpers.formats.files.MAX_FILE_BYTES", 10)
+    with pytest.raises(DataError, match="table.csv is over the limit of 2 GiB"):
+        read(CLEAN)
+
+
+@pytest.mark.slow
+def test_a_million_rows(read):
+    dataset = read("file,label\n" + "a.png,cat\n007,dog\n" * 500_000)
+    assert dataset.targets == [0, 1] * 500_000 and dataset.paths[-1].endswith("007.png")

@@ -102,3 +102,11 @@ def test_an_unlisted_or_misplaced_val_image_is_named(root):
     (images / "extra.JPEG").rename(root / "val" / LEMON / "val_0.JPEG")
     with pytest.raises(DataError, match="val_0.JPEG the class n04465501"):
         TinyImageNet(root, "val")
+
+
+def test_an_added_class_counts(root):
+    shutil.copytree(root / "train" / LEMON, root / "train" / "n07753592")
+    with (root / "wnids.txt").open("a") as file:
+        file.write("n07753592")
+    train = TinyImageNet(root)
+    assert train.classes[10:] == ["banana"] and train.targets.count(10) == 20

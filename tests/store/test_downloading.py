@@ -2,9 +2,16 @@
 
 import dataclasses
 import hashlib
+import os
+import pickle
 import shutil
 import socket
+import struct
+import subprocess
+import sys
 import tarfile
+import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -84,7 +91,14 @@ def answer(body, length=None):
     return fault
 
 
+def reset(handler):
+    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    os.close(handler.connection.detach())
+
+
 FAULTS = {
+    "reset": reset,
+    "wrong bytes": answer(b"\x1f\x8b" + bytes(5000)),
     "404": lambda handler: handler.send_error(404),
     "web page": answer(b"<html>Sign in to the campus network</html>"),
     "cut off": answer(b"\x1f\x8b", length=10_000),
@@ -147,6 +161,56 @@ def test_two_at_once_download_once(publish, server):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(download, ["cifar100"] * 2)
     assert first == second and server.requests.count(f"/good/{CIFAR}") == 1
+
+
+# Downloads with the test's catalog; with "unpacking", it stops dead after the first file.
+CHILD = """
+import os, pathlib, pickle, sys
+from helpers import download
+from helpers.store.catalog import CATALOG
+CATALOG["cifar100"] = pickle.loads(bytes.fromhex(sys.argv[1]))
+if sys.argv[2] == "unpacking":
+    write = pathlib.Path.write_bytes
+    pathlib.Path.write_bytes = lambda *args: (write(*args), os._exit(9))
+download("cifar100")
+"""
+
+
+@pytest.mark.parametrize("moment", ["fetching", "unpacking"])
+def test_a_killed_process_leaves_nothing_that_passes_for_whole(moment, publish, server, home):
+    half_sent = threading.Event()
+
+    def send_half(handler):
+        answer(bytes(200_000), length=400_000)(handler)
+        half_sent.set()
+        handler.server.closing.wait(60)
+
+    publish("cifar100")
+    if moment == "fetching":
+        server.faults[f"/first/{CIFAR}"] = send_half
+    catalog = pickle.dumps(CATALOG["cifar100"]).hex()
+    with subprocess.Popen([sys.executable, "-c", CHILD, catalog, moment]) as child:
+        if moment == "fetching":
+            arrived = half_sent.wait(60)
+            child.kill()
+            assert arrived
+    assert child.returncode != 0 and leftovers(home) == [".cifar100.partial"]
+    assert locate("cifar100").parent == SAMPLES
+
+    server.faults.clear()
+    assert contents(download("cifar100")) == contents(SAMPLES / "cifar-100-python")
+    assert leftovers(home) == ["cifar-100-python"]
+
+
+def test_a_zip_cannot_leave_its_folder(publish, server, home):
+    (server.folder / "good").mkdir()
+    archive = server.folder / "good" / "tiny-imagenet-200"
+    shutil.make_archive(archive, "zip", SAMPLES, "tiny-imagenet-200")
+    with zipfile.ZipFile(f"{archive}.zip", "a") as zipped:
+        zipped.writestr("../outside", "x")
+    publish("tiny-imagenet")
+    download("tiny-imagenet")
+    assert leftovers(home) == ["tiny-imagenet-200"]
 
 
 def test_an_archive_cannot_leave_its_folder(publish, server, home):
