@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .auditing.items import audit
+    from .auditing.loader import audit_loader
     from .course.checks import check
     from .datasets import (
         AnnotatedImages,
@@ -44,6 +46,8 @@ __all__ = [
     "DataError",
     "Mnist",
     "TinyImageNet",
+    "audit",
+    "audit_loader",
     "channel_stats",
     "check",
     "download",
@@ -61,6 +65,8 @@ __all__ = [
 
 # Imported on first use, so that the command line never waits for torch to load.
 _NAMES_IN = {
+    "auditing.items": ["audit"],
+    "auditing.loader": ["audit_loader"],
     "course.checks": ["check"],
     "datasets": [
         "AnnotatedImages",

@@ -1,9 +1,11 @@
 """The command line: ``python -m helpers COMMAND``."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
+from .auditing.paths import audit_paths
 from .course.lessons import copy_lessons, open_jupyterlab
 from .errors import DataError
 from .store.catalog import CATALOG
@@ -32,7 +34,29 @@ def _parser() -> argparse.ArgumentParser:
         metavar="URL_OR_FOLDER",
         help="take the publishers' files from here, and try no other address",
     )
+
+    audit = commands.add_parser(
+        "audit",
+        help="look for faults in your data",
+        description="Check label tables, annotation files, class folders or a published set. "
+        "The exit status is 0 if clean, 1 with findings, and 2 if a path cannot be read.",
+    )
+    audit.add_argument("paths", nargs="+", metavar="PATH", help="the splits, training first")
+    audit.add_argument("--json", action="store_true", help="print JSON, with every example")
     return parser
+
+
+def _audit(paths: list[str], as_json: bool) -> int:
+    report = audit_paths(paths)
+    if as_json:
+        lists = {"findings": report.findings, "notes": report.notes}
+        fields = ("kind", "count", "message")
+        plain = {key: [{f: getattr(e, f) for f in fields} for e in lists[key]] for key in lists}
+        print(json.dumps(plain, indent=1))
+    else:
+        encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
+        print(str(report).encode(encoding, "backslashreplace").decode(encoding))
+    return 1 if report.findings else 0
 
 
 def _start(rest: list[str], copy_only: bool) -> int:
@@ -56,6 +80,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if args.command == "start":
             return _start(rest, args.copy_only)
+        if args.command == "audit":
+            return _audit(args.paths, args.json)
         for name in args.names:
             print(f"{name} is in {download(name, source=args.source)}")
     except (DataError, OSError) as error:
