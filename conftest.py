@@ -28,11 +28,15 @@ def pytest_configure(config):
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "notebooks" / "sanitize.cfg")
 
 
+def is_slow(item):
+    return item.get_closest_marker("slow") or "real_files" in getattr(item, "fixturenames", ())
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--all"):
         return
-    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-    items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+    items[:] = [item for item in items if not is_slow(item)]
     for lesson, extra in EXTRAS.items():
         if find_spec(extra) is None:
             how = f"the lesson needs the extra {extra}: run %pip install {extra}, or test --all"

@@ -85,7 +85,6 @@ def test_download_command_takes_mnist_from_a_folder(real_files, home):
     assert len(Mnist()) == 60_000
 
 
-@pytest.mark.slow
 def test_the_whole_of_mnist_csv(real_files, home):
     folder = download("mnist-csv", source=real_files / "mnist")
     train, valid, test = (

@@ -8,6 +8,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from .reading import cells_of, every_lesson, printed, solution_code, tagged
 
+pytestmark = pytest.mark.slow  # nbval has already run each lesson once
+
 
 def run_with_answers(lesson, folder):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
@@ -44,7 +46,6 @@ def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
 
 
-@pytest.mark.slow
 @every_lesson
 def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("HELPERS_DATA", str(real_data))

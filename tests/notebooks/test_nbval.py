@@ -9,7 +9,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from nbval.plugin import get_sanitize_patterns
 
-from .reading import LESSONS, ROOT, cells_of, printed
+from .reading import LESSONS, ROOT, cells_of
 
 RULES = Path(__file__).with_name("sanitize.cfg").read_text()
 
@@ -40,6 +40,11 @@ def test_a_changed_output_fails_and_only_what_is_sanitised_passes(tmp_path):
 def test_every_rule_is_read_and_needed():
     rules = get_sanitize_patterns(RULES)  # which skips a malformed rule without a word
     assert len(rules) == len(re.findall(r"^\[", RULES, re.MULTILINE))
-    saved = [printed(c) for lesson in LESSONS for c in cells_of(lesson) if c.cell_type == "code"]
+    saved = [
+        output.get("text") or output.get("data", {}).get("text/html", "")
+        for lesson in LESSONS
+        for cell in cells_of(lesson)
+        for output in cell.get("outputs", [])
+    ]
     for pattern, _ in rules:
         assert any(re.search(pattern, text) for text in saved), pattern
