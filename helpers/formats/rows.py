@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import DataError, first_few
+from .images import has_image_suffix
 from .text import read_text
 
 Column = str | int | None
@@ -63,17 +64,20 @@ def read_rows(path: Path) -> Iterator[Row]:
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         return _split(path, text[declared.end() - 1 :], declared[1])
     start = text[:1_000_000]
-    return _split(path, text, max(",;\t|", key=lambda mark: _fit(path, start, mark)))
+    # A tie goes to the mark that is least likely to stand inside a cell.
+    return _split(path, text, max("\t;,|", key=lambda mark: _fit(path, start, mark)))
 
 
-def _fit(path: Path, text: str, separator: str) -> tuple[int, int]:
-    """Score a separator by how many rows it splits at all, then by how many it splits alike."""
+def _fit(path: Path, text: str, separator: str) -> tuple[int, int, int]:
+    """Score a separator by the rows that it splits: at all, with a file name whole, and alike."""
     widths: Counter[int] = Counter()
+    with_file = 0
     with suppress(DataError):
         for row in islice(_split(path, text, separator), LOOKAHEAD):
             widths[len(row.cells)] += 1
+            with_file += any(map(has_image_suffix, row.cells))
     del widths[1]
-    return widths.total(), max(widths.values(), default=0)
+    return widths.total(), with_file, max(widths.values(), default=0)
 
 
 def _split(path: Path, text: str, separator: str) -> Iterator[Row]:

@@ -79,6 +79,11 @@ def test_a_first_row_that_sounds_like_a_header_is_kept(read):
     assert len(read("a,photo\n007,drawing\n")) == 2
 
 
+@pytest.mark.parametrize("text", ["a.png\tbig, old", "a.png;big, old", "big, old\ta.png"])
+def test_a_comma_in_a_cell_is_not_taken_for_the_separator(text, read):
+    assert read(text).classes == ["big, old"]
+
+
 def test_columns_can_be_chosen(read):
     table = "file,label,class\na.png,1,0\n"
     assert read(table, label_column="Class").targets == [0]

@@ -76,7 +76,9 @@ def test_label_tables(folder, labels, reader, data):
         stored = "".join(f"{name} {label}\n" for name, label in rows).encode()
     else:
         step = data.draw(st.sampled_from([1, -1]))
-        header = [("File Name", "label")] * data.draw(st.booleans())
+        # With no header, "c;d,a.png" could be split in two ways that both look right.
+        needs_header = step == -1 and "c;d" in labels
+        header = [("File Name", "label")] * (needs_header or data.draw(st.booleans()))
         stored = as_table([row[::step] for row in header + rows], data)
     path = folder / "table.csv"
     path.write_bytes(stored)
