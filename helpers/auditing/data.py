@@ -39,9 +39,10 @@ def audit_splits(splits: Sequence[Split], pool: Executor, quiet_seconds: float) 
     """Read every image once. The progress bar appears after ``quiet_seconds``."""
     tally, total = _Tally(), sum(len(split.samples) for split in splits)
     training = next((split for split in splits if split.name == "train"), splits[0])
-    earlier: dict[bytes, tuple[str, Sample]] = {}
+    earlier: dict[bytes, tuple[Split, Sample]] = {}
     modes: Counter[str] = Counter()
     sizes: Counter[str] = Counter()
+    labelled = []
     with tqdm(total=total, desc="Auditing", unit="image", delay=quiet_seconds) as progress:
         for split in splits:
             facts, labels = [], []
@@ -50,7 +51,7 @@ def audit_splits(splits: Sequence[Split], pool: Executor, quiet_seconds: float) 
                 labels.append(label)
                 progress.update()
             for sample, found in zip(split.samples, facts, strict=True):
-                where = f"{split.name}: {sample.name}"
+                where = split.where(sample)
                 if found.fault:
                     tally.add(found.fault, f"{where} ({found.reason})" if found.reason else where)
                     continue
@@ -59,7 +60,14 @@ def audit_splits(splits: Sequence[Split], pool: Executor, quiet_seconds: float) 
                 if found.is_blank:
                     tally.add("blank", where, [sample])
             _check_copies(split, facts, labels, earlier, tally)
-            _check_labels(split, training, facts, labels, tally)
+            for name in split.clutter:
+                tally.add("clutter", name)
+            labelled.append((split, facts, labels))
+    # With no class names, labels that count up from 0 in training say how many classes there are.
+    seen = next(set(labels) - {None} for split, _, labels in labelled if split is training)
+    known = len(training.classes or (seen if seen == set(range(len(seen))) else ()))
+    for split, facts, labels in labelled:
+        _check_labels(split, training, known, facts, labels, tally)
     for kind, counts in {"modes": modes, "sizes": sizes}.items():
         for value, count in counts.most_common() if len(counts) > 1 else []:
             tally.add(kind, f"{value}: {count:,}")
@@ -71,7 +79,7 @@ def _check_copies(
     split: Split,
     facts: list[Facts],
     labels: list[Any],
-    earlier: dict[bytes, tuple[str, Sample]],
+    earlier: dict[bytes, tuple[Split, Sample]],
     tally: _Tally,
 ) -> None:
     groups = defaultdict(list)
@@ -81,19 +89,21 @@ def _check_copies(
     for digest, positions in groups.items():
         samples = [split.samples[at] for at in positions]
         if len(samples) > 1:
-            names = [sample.name for sample in samples]
-            tally.add("duplicate", f"{split.name}: {' = '.join(names)}", samples)
+            tally.add("duplicate", " = ".join(map(split.where, samples)), samples)
             usable = [at for at in positions if at not in split.bad_labels]
             if len({labels[at] for at in usable}) > 1:
-                told = (f"{split.samples[at].name} is {_name(split, labels[at])}" for at in usable)
-                tally.add("label-conflict", f"{split.name}: {', '.join(told)}", samples)
+                told = (
+                    f"{split.where(split.samples[at])} is {_name(split, labels[at])}"
+                    for at in usable
+                )
+                tally.add("label-conflict", ", ".join(told), samples)
         if digest in earlier:
             other_split, twin = earlier[digest]
             for sample in samples:
-                text = f"{split.name}: {sample.name} = {other_split}: {twin.name}"
+                text = f"{split.where(sample)} = {other_split.where(twin)}"
                 tally.add("leak", text, [sample, twin])
         else:
-            earlier[digest] = (split.name, samples[0])
+            earlier[digest] = (split, samples[0])
 
 
 def _name(split: Split, label: Any) -> str:
@@ -102,7 +112,7 @@ def _name(split: Split, label: Any) -> str:
 
 
 def _check_labels(
-    split: Split, training: Split, facts: list[Facts], labels: list[Any], tally: _Tally
+    split: Split, training: Split, known: int, facts: list[Facts], labels: list[Any], tally: _Tally
 ) -> None:
     read = [at for at, label in enumerate(labels) if label is not None or not facts[at].fault]
     if not split.bad_labels and all(labels[at] in (None, -1) for at in read):
@@ -115,7 +125,7 @@ def _check_labels(
     for difference in differences:
         tally.add("class-mapping", f"{split.name}: {difference}")
     # A model has one output for each class of the training split.
-    limit = len((classes if differences else training.classes or classes) or ())
+    limit = len(classes or ()) if differences or not known else known
 
     counts: Counter[Any] = Counter()
     for at in read:
@@ -128,7 +138,7 @@ def _check_labels(
         if is_bad or at in split.bad_labels:
             reason = split.bad_labels.get(at, f"the label {label!r}")
             shown = [] if facts[at].fault else [sample]
-            tally.add("bad-label", f"{split.name}: {sample.name} ({reason})", shown)
+            tally.add("bad-label", f"{split.where(sample)} ({reason})", shown)
         elif isinstance(label, int | str):
             counts[_name(split, label)] += 1
     if counts:
@@ -152,7 +162,8 @@ def _note_balance(split: Split, counts: Counter[Any], tally: _Tally) -> None:
     text = first_few([f"{name} has {count:,}" for name, count in counts.most_common()], 10)
     if len(counts) > 10 or len(set(counts.values())) == 1:
         extremes = sorted({min(counts.values()), max(counts.values())})
-        text = f"{len(counts):,} classes of {' to '.join(f'{count:,}' for count in extremes)}"
+        text = f"{len(counts):,} class{'es' * (len(counts) > 1)} of "
+        text += " to ".join(f"{count:,}" for count in extremes)
     tally.add("class-counts", f"{split.name}: {text}", count=counts.total())
     for name in split.classes or ():
         if repr(name) not in counts:

@@ -35,14 +35,15 @@ class Epoch:
         is_ragged = isinstance(inputs, list | tuple)
         blocks = [_array(sample)[None] for sample in inputs] if is_ragged else [_array(inputs)]
         self.batch_sizes.append(sum(map(len, blocks)))
-        self.not_finite += not all(np.isfinite(block).all() for block in blocks)
+        checked = [*blocks, _array(labels)] if isinstance(labels, torch.Tensor) else blocks
+        self.not_finite += not all(np.isfinite(block).all() for block in checked)
         for block in blocks:
             for sample in block:
                 self.digests.append(digest(sample))
                 if sample.size == 0 or sample.min() == sample.max():
                     self.flat.add(self.digests[-1])
-        if isinstance(labels, torch.Tensor | np.ndarray) and np.prod(labels.shape) == len(labels):
-            self.labels.append(_array(labels))
+        if isinstance(labels, torch.Tensor | np.ndarray) and labels.shape[1:] in ((), (1,)):
+            self.labels.append(_array(labels).ravel())
         self._add_images(blocks[0])
 
     def _add_images(self, block: np.ndarray) -> None:

@@ -78,11 +78,13 @@ def parts_of(dataset: Any, indices: Sequence[int]) -> Iterator[tuple[Any, int]]:
 
 def without_transform(dataset: Any) -> Any:
     """Return a copy whose items are as stored, or the dataset itself if that does not work."""
-    if not callable(getattr(dataset, "transform", None)):
+    names = [name for name in ("transform", "transforms") if callable(getattr(dataset, name, None))]
+    if not names:
         return dataset
     try:
         plain = copy.copy(dataset)
-        plain.transform = lambda image: image
+        for name in names:
+            setattr(plain, name, lambda image, *more: (image, *more) if more else image)
     except (AttributeError, TypeError):
         return dataset
     for index in range(min(len(dataset), 8)):  # the first files may be the broken ones
@@ -147,6 +149,8 @@ def _read(dataset: Any, index: int) -> tuple[Image.Image | np.ndarray, Any]:
     if isinstance(image, Image.Image):
         image.load()
         return image, _key(label)
+    if getattr(image, "ndim", None) == 1:  # flattened for a linear model
+        image = image[None]
     is_bytes = getattr(image, "dtype", None) in (torch.uint8, np.uint8)
     if isinstance(image, np.ndarray | torch.Tensor) and image.ndim in (2, 3):
         is_picture = image.ndim == 2 or {image.shape[0], image.shape[2]} & {1, 3, 4}

@@ -97,6 +97,7 @@ NOTES = {
     "empty-classes": "Classes with no image in a split",
     "rare-classes": "Classes with under a tenth of the usual number of images",
     "unlabelled": "Images with no label",
+    "clutter": "Hidden files and folders, passed over here, that ImageFolder would trip on",
     "modes": "Different modes",
     "sizes": "Different sizes",
     "blank": "Images of a single colour",

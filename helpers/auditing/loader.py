@@ -78,6 +78,10 @@ def _coverage_by_index(loader: Any, first: Epoch, second: Epoch, train: bool) ->
     missed = [index for index in wanted if index not in counts] if is_countable else []
     repeated = [index for index, count in counts.items() if count > 1]
 
+    if len(counts) >= 10 and len(set(first.digests)) == 1 and not first.flat:
+        yield "repeated-samples", len(first.digests) - 1, "every index gives the same image"
+        return
+
     is_weighted = isinstance(sampler, data.WeightedRandomSampler)
     if is_weighted and len(sampler.weights) != len(wanted):
         weights = f"{len(sampler.weights):,} weights for {len(wanted):,} samples"

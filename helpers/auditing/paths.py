@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -26,7 +27,9 @@ from .data import audit_splits
 from .report import Report
 from .scanning import Sample, Split, file_samples
 
-_SPLIT_NAMES = ("train", "training", "val", "valid", "validation", "test", "testing")
+_SPLIT_NAME = re.compile(
+    r"(?:.*[_ -])?(train|val|test)(?:ing|id|idation)?(?:[_ -]?(?:set|data))?", re.I
+)
 _NARROWEST_PIXEL_TABLE = 64
 
 
@@ -59,9 +62,23 @@ def _splits_at(path: Path, classes: list[str] | None) -> list[Split]:
     if found:
         return _published(*found.popitem())
 
-    inside = {p.name.lower(): p for p in path.iterdir() if p.is_dir() and not is_clutter(p.name)}
-    if len(inside) > 1 and inside.keys() <= set(_SPLIT_NAMES):
-        return [_class_folders(inside[name]) for name in _SPLIT_NAMES if name in inside]
+    inside = [
+        child for child in sorted(path.iterdir()) if child.is_dir() and not is_clutter(child.name)
+    ]
+    roles = {
+        child: match[1].lower() for child in inside if (match := _SPLIT_NAME.fullmatch(child.name))
+    }
+    if len(set(roles.values())) > 1 and len(roles) == len(inside):
+        splits: list[Split] = []
+        for folder in sorted(
+            inside, key=lambda child: ["train", "val", "test"].index(roles[child])
+        ):
+            table, shared = (
+                folder.with_name(f"{folder.name}.csv"),
+                splits[0].classes if splits else classes,
+            )
+            splits.append(_listing(table, shared) if table.is_file() else _class_folders(folder))
+        return splits
     tables = [table for table in path.glob("*.csv") if not is_clutter(table.name)]
     if len(inside) < 2 and len(tables) == 1:
         return [_listing(tables[0], classes)]
@@ -109,7 +126,12 @@ def _class_folders(folder: Path) -> Split:
     number_of = {name: number for number, name in enumerate(classes)}
     samples = file_samples([path for path, _ in files], [number_of.get(name) for _, name in files])
     loose = [at for at, (_, name) in enumerate(files) if classes and name not in number_of]
-    return Split(folder.name, samples, classes or None, dict.fromkeys(loose, "in no class folder"))
+    clutter = [
+        found.relative_to(folder.parent).as_posix()
+        for found in sorted([*folder.glob(".*/"), *folder.glob("__MACOSX"), *folder.glob("*/._*")])
+    ]
+    bad_labels = dict.fromkeys(loose, "in no class folder")
+    return Split(folder.name, samples, classes or None, bad_labels, clutter)
 
 
 def _listing(path: Path, classes: list[str] | None) -> Split:
@@ -129,6 +151,11 @@ def _listing(path: Path, classes: list[str] | None) -> Split:
     # The tables of one set share the first one's classes, as they should when loaded.
     number_of, own_classes, reasons = judge_labels(labels, classes)
     base, matches = match_listed(path, names, None)
+    if not any(matches):  # the command has no image_dir, so try the folders beside the table
+        beside = [child for child in sorted(path.parent.iterdir()) if child.is_dir()]
+        fits = [child for child in beside if any(match_listed(path, names[:LOOKAHEAD], child)[1])]
+        if len(fits) == 1:
+            base, matches = match_listed(path, names, fits[0])
     samples, bad_labels = [], {}
     for at, (line, name, label, paths) in enumerate(
         zip(lines, names, labels, matches, strict=True)

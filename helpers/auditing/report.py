@@ -31,8 +31,7 @@ class Finding:
     @property
     def message(self) -> str:
         examples = "; ".join(example.text for example in self._examples)
-        parts = [f"{self._headline}.", examples and f"{examples}.", self._cure]
-        return " ".join(filter(None, parts))
+        return f"{self._headline} ({examples}). {self._cure}".strip()
 
     @property
     def _headline(self) -> str:

@@ -26,6 +26,11 @@ class Split:
     samples: list[Sample]
     classes: list[str] | None = None
     bad_labels: dict[int, str] = field(default_factory=dict)  # position to reason, from a table
+    clutter: list[str] = field(default_factory=list)
+
+    def where(self, sample: Sample) -> str:
+        is_clear = sample.name.startswith(f"{self.name}/")
+        return sample.name if is_clear else f"{self.name}: {sample.name}"
 
 
 class Facts(NamedTuple):

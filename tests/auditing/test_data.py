@@ -77,7 +77,7 @@ def test_messages_give_every_example_the_cure_and_the_lesson(faulty):
     messages = {finding.kind: finding.message for finding in report.findings}
     assert "train/b/cut.jpg" in messages["unreadable"] and "empty.png" in messages["unreadable"]
     assert "'c' is 1, but 2 in train" in messages["class-mapping"]
-    assert "val/c/5.bmp = train: train/c/5.png" in messages["leak"]
+    assert "val/c/5.bmp = train/c/5.png" in messages["leak"]
     assert "one split only" in messages["leak"] and "lesson 07" in messages["leak"]
     assert "[leak]" in str(report) and report._repr_html_().count("<img") == 11
 
@@ -264,3 +264,41 @@ def test_every_kind_is_in_the_docs_and_names_a_lesson():
     page = (ROOT / "docs" / "audit.md").read_text(encoding="utf-8")
     assert [kind for kind in FAULTS | NOTES if f"`{kind}`" not in page] == []
     assert all(any(ROOT.glob(f"notebooks/{fault.lesson}_*")) for fault in FAULTS.values())
+
+
+def test_without_class_names_the_training_labels_set_the_range():
+    flat, labels = torch.rand(40, 784), torch.arange(20) % 4
+    train = TensorDataset(flat[:20], labels)
+    assert audit({"train": train, "val": TensorDataset(flat[20:], labels)}).findings == []
+    shifted = TensorDataset(flat[20:], labels + 1)
+    assert counts(audit({"train": train, "val": shifted}).findings) == {"bad-label": 5}
+
+
+def test_a_transform_may_be_called_transforms():
+    class Plural(list):
+        transforms = AUGMENT
+
+        def __getitem__(self, index):
+            return self.transforms(super().__getitem__(index)), 0
+
+    pictures = [picture(seed) for seed in range(9)]
+    assert counts(audit({"train": Plural(pictures), "val": Plural(pictures)}).findings) == {
+        "leak": 9
+    }
+
+
+def test_the_command_knows_other_usual_layouts(tmp_path, capsys):
+    named = save(tmp_path / "named", {"seg_test/a/1.png": 1, "seg_train/a/1.png": 1})
+    assert command(capsys, named) == {"leak": 1}
+    contest = save(tmp_path / "contest", {"train/1.png": 1, "test/2.png": 2})
+    (contest / "train.csv").write_text("id,label\n1,cat\n3,dog\n")
+    assert command(capsys, contest) == {"missing": 1}
+    beside = save(tmp_path / "beside", {"images/1.png": 1})
+    (beside / "labels.csv").write_text("1.png,cat\n")
+    assert command(capsys, beside) == command(capsys, beside / "labels.csv") == {}
+
+
+def test_clutter_is_a_note(tmp_path, capsys):
+    save(tmp_path, {"a/1.png": 1, "a/._1.png": 1, ".ipynb_checkpoints/1.png": 1})
+    assert main(["audit", str(tmp_path)]) == 0
+    assert "would trip on: 2" in capsys.readouterr().out

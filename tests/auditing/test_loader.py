@@ -135,6 +135,8 @@ FAULTY = {
         lambda: shuffled(IMAGES.index_fill(0, torch.tensor([7]), torch.nan)),
         {"not-finite": 1},
     ),
+    "a NaN target": (lambda: shuffled(labels=torch.arange(100).log() * 0), {"not-finite": 1}),
+    "the index is ignored": (lambda: shuffled(IMAGES[[0] * 100]), {"repeated-samples": 99}),
     "NHWC": (lambda: shuffled(IMAGES.permute(0, 2, 3, 1)), {"channels-last": 13}),
     "float labels": (lambda: shuffled(labels=LABELS.float()), {"float-labels": 13}),
 }
