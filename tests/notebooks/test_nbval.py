@@ -14,7 +14,8 @@ from .reading import LESSONS, ROOT, cells_of
 RULES = Path(__file__).with_name("sanitize.cfg").read_text()
 
 
-def test_a_changed_output_fails_and_only_what_is_sanitised_passes(tmp_path):
+def test_a_changed_output_fails_and_only_what_is_sanitised_passes(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # a -k there would deselect the cells
     saved_and_new = [
         ("test accuracy 91.0%, took 2.2 s", "test accuracy 88.5%, took 13.0 s"),
         ("device: cuda", "device: cpu"),
