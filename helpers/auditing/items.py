@@ -157,9 +157,9 @@ def _read(dataset: Any, index: int) -> tuple[Image.Image | np.ndarray, Any]:
         if not is_picture:  # more channels than a picture has
             return np.asarray(torch.as_tensor(image).detach().cpu()).transpose(1, 2, 0), _key(label)
     pixels = as_channels_first(image).permute(1, 2, 0).squeeze(2).numpy()
-    return Image.fromarray((pixels * 255).round().astype(np.uint8)) if is_bytes else pixels, _key(
-        label
-    )
+    if is_bytes:
+        return Image.fromarray((pixels * 255).round().astype(np.uint8)), _key(label)
+    return pixels, _key(label)
 
 
 def _key(label: Any) -> Any:

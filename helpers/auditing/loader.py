@@ -4,6 +4,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
+from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
@@ -56,11 +57,6 @@ def audit_loader(loader: Iterable[Any], *, train: bool = True) -> Report:
     return Report(scope, faults, [entry for entry in entries if entry.kind not in FAULTS])
 
 
-def _sampler(loader: Any) -> Any:
-    batches = getattr(loader, "batch_sampler", None)
-    return getattr(batches, "sampler", batches)
-
-
 def _dropped_by_design(loader: Any, count: int, first: Epoch, train: bool) -> bool:
     holders = (loader, getattr(loader, "batch_sampler", None))
     drops = any(getattr(holder, "drop_last", False) for holder in holders)
@@ -69,7 +65,7 @@ def _dropped_by_design(loader: Any, count: int, first: Epoch, train: bool) -> bo
 
 
 def _coverage_by_index(loader: Any, first: Epoch, second: Epoch, train: bool) -> _Found:
-    sampler = _sampler(loader)
+    sampler = getattr(loader.batch_sampler, "sampler", loader.batch_sampler)
     wanted: Any = range(len(loader.dataset)) if isinstance(loader.dataset, Sized) else ()
     if isinstance(sampler, data.SubsetRandomSampler):
         wanted = [int(index) for index in sampler.indices]
@@ -146,7 +142,7 @@ def _order(loader: Any, first: Epoch, second: Epoch) -> _Found:
         is_same = first.indices == second.indices
         shuffles = first.indices != sorted(first.indices)
     else:
-        labels = np.concatenate(first.labels).ravel() if first.labels else np.zeros(0)
+        labels = np.concatenate(first.labels) if first.labels else np.zeros(0)
         is_telling = (labels[1:] != labels[:-1]).sum() >= 30  # too many changes to match by luck
         is_same = first.digests == second.digests or (is_telling and _same_labels(first, second))
         stored = getattr(getattr(loader, "dataset", None), "targets", None)
@@ -181,7 +177,7 @@ def _randomness(loader: Any, first: Epoch, second: Epoch, train: bool) -> _Found
 
     # Ask every worker for the same few samples, four times over. Equal random numbers then show
     # as equal pixels, whatever the transform is.
-    chosen = (first.indices * 32)[:32]
+    chosen = list(islice(cycle(first.indices), 32))
     size, workers = min(first.batch_sizes[0], 32), max(loader.num_workers, 1)
     batches = [chosen[start : start + size] for start in range(0, 32 - size + 1, size)]
     probe = with_batches(loader, [batch for batch in batches * 4 for _ in range(workers)])

@@ -62,9 +62,7 @@ def _splits_at(path: Path, classes: list[str] | None) -> list[Split]:
     if found:
         return _published(*found.popitem())
 
-    inside = [
-        child for child in sorted(path.iterdir()) if child.is_dir() and not is_clutter(child.name)
-    ]
+    inside = _subfolders(path)
     roles = {
         child: match[1].lower() for child in inside if (match := _SPLIT_NAME.fullmatch(child.name))
     }
@@ -73,16 +71,18 @@ def _splits_at(path: Path, classes: list[str] | None) -> list[Split]:
         for folder in sorted(
             inside, key=lambda child: ["train", "val", "test"].index(roles[child])
         ):
-            table, shared = (
-                folder.with_name(f"{folder.name}.csv"),
-                splits[0].classes if splits else classes,
-            )
+            table = folder.with_name(f"{folder.name}.csv")
+            shared = splits[0].classes if splits else classes
             splits.append(_listing(table, shared) if table.is_file() else _class_folders(folder))
         return splits
     tables = [table for table in path.glob("*.csv") if not is_clutter(table.name)]
     if len(inside) < 2 and len(tables) == 1:
         return [_listing(tables[0], classes)]
     return [_class_folders(path)]
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    return [p for p in sorted(folder.iterdir()) if p.is_dir() and not is_clutter(p.name)]
 
 
 def _published(name: str, folder: Path) -> list[Split]:
@@ -122,7 +122,7 @@ def _class_folders(folder: Path) -> Split:
             f"{folder} holds no images. Give class folders, a label table, an annotation file, "
             "or a published set that has been unpacked."
         )
-    classes = sorted(p.name for p in folder.iterdir() if p.is_dir() and not is_clutter(p.name))
+    classes = sorted(child.name for child in _subfolders(folder))
     number_of = {name: number for number, name in enumerate(classes)}
     samples = file_samples([path for path, _ in files], [number_of.get(name) for _, name in files])
     loose = [at for at, (_, name) in enumerate(files) if classes and name not in number_of]

@@ -55,6 +55,15 @@ def cut(stored, data):
     return stored[: data.draw(st.integers(0, len(stored) - 1))]
 
 
+def assert_a_cut_is_refused_then_damage(reader, files, data):
+    path = list(files)[data.draw(st.integers(0, 1))]
+    stored = path.read_bytes()
+    path.write_bytes(cut(stored, data))
+    with pytest.raises(DataError):
+        reader(path.parent, "test")
+    path.write_bytes(damaged(stored, data))
+
+
 def random_pixels(shape, data):
     return np.random.default_rng(data.draw(st.integers(0, 99))).integers(0, 256, shape, np.uint8)
 
@@ -130,12 +139,7 @@ def test_idx(folder, labels, data):
     expected = list(zip(pixels.tolist(), labels, strict=True))
     assert items(Mnist(folder, "test")) == expected
 
-    path = list(files)[data.draw(st.integers(0, 1))]
-    stored = path.read_bytes()
-    path.write_bytes(cut(stored, data))
-    with pytest.raises(DataError):
-        Mnist(folder, "test")
-    path.write_bytes(damaged(stored, data))
+    assert_a_cut_is_refused_then_damage(Mnist, files, data)
     with suppress(DataError):
         found = items(Mnist(folder, "test"))
         assert (
@@ -156,12 +160,7 @@ def test_cifar(folder, labels, data):
     expected = list(zip(planes.transpose(0, 2, 3, 1).tolist(), labels, strict=True))
     assert items(Cifar10(folder, "test")) == expected
 
-    path = list(files)[data.draw(st.integers(0, 1))]
-    stored = path.read_bytes()
-    path.write_bytes(cut(stored, data))
-    with pytest.raises(DataError):
-        Cifar10(folder, "test")
-    path.write_bytes(damaged(stored, data))
+    assert_a_cut_is_refused_then_damage(Cifar10, files, data)
     with suppress(DataError):  # a pickle has no checksum, so a changed pixel cannot be noticed
         dataset = Cifar10(folder, "test")
         assert [image.size for image, _ in dataset] == [(32, 32)] * len(labels)
