@@ -14,6 +14,7 @@ dependencies:
   - tqdm>=4.66
   - filelock>=3.16
   - platformdirs>=4.3
+  - psutil>=6.1
   - jupyterlab>=4.3
   - ipykernel>=6.29
   - pytest>=8.3

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .loaders.annotated import load_annotated
     from .loaders.device import pick_device
     from .loaders.features import Batch
+    from .loaders.in_memory import TensorLoader
     from .loaders.padding import BatchPAD, pad_collate
     from .loaders.ready_made import (
         load_cifar_10,
@@ -45,6 +46,7 @@ __all__ = [
     "CsvPixels",
     "DataError",
     "Mnist",
+    "TensorLoader",
     "TinyImageNet",
     "audit",
     "audit_loader",
@@ -81,6 +83,7 @@ _NAMES_IN = {
     "loaders.annotated": ["load_annotated"],
     "loaders.device": ["pick_device"],
     "loaders.features": ["Batch"],
+    "loaders.in_memory": ["TensorLoader"],
     "loaders.padding": ["BatchPAD", "pad_collate"],
     "loaders.ready_made": [
         "load_cifar_10",

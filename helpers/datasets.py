@@ -62,7 +62,7 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
         return f"{type(self).__name__}({split}{contents}, from {source})"
 
 
-class _InMemory(ImageDataset):
+class InMemory(ImageDataset):
     _pixels: NDArray[np.uint8]
 
     def _image(self, index: int) -> Image.Image:
@@ -102,7 +102,7 @@ def _folder(layout: Layout, root: PathLike | None) -> Path:
     return locate(layout.name) if root is None else layout.find(root)
 
 
-class Mnist(_InMemory):
+class Mnist(InMemory):
     """MNIST's grey 28 x 28 digits, from IDX files.
 
     Args:
@@ -124,7 +124,7 @@ class Mnist(_InMemory):
         self.classes = [str(digit) for digit in range(10)]
 
 
-class Cifar10(_InMemory):
+class Cifar10(InMemory):
     """CIFAR-10's 32 x 32 colour images, from its pickles, of which nothing is run.
 
     Args:
@@ -146,7 +146,7 @@ class Cifar10(_InMemory):
         self.targets, self.classes = labels.targets, labels.classes
 
 
-class Cifar100(_InMemory):
+class Cifar100(InMemory):
     """CIFAR-100's 32 x 32 colour images, from its pickles, of which nothing is run.
 
     Args:
@@ -263,7 +263,7 @@ class AnnotatedImages(_Listed):
         self._take(*read_annotations(self._source), image_dir, classes, mode)
 
 
-class CsvPixels(_InMemory):
+class CsvPixels(InMemory):
     """A table with one image a row and a cell for each pixel, as on Kaggle.
 
     Args:

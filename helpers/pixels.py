@@ -11,6 +11,14 @@ _CHANNELS = (1, 3, 4)
 
 def as_channels_first(image: AnyImage) -> torch.Tensor:
     """Return float64 ``C x H x W`` on the CPU. Integers are scaled to 0..1; floats are kept."""
+    tensor = channels_first(image)
+    if tensor.is_floating_point() or tensor.dtype == torch.bool:
+        return tensor.double()
+    return tensor.double() / (65535 if tensor.dtype == torch.uint16 else 255)
+
+
+def channels_first(image: AnyImage) -> torch.Tensor:
+    """Return ``C x H x W`` on the CPU, with the values as they are."""
     if isinstance(image, Image.Image):
         if image.mode not in ("L", "RGB", "RGBA", "F") and not image.mode.startswith("I"):
             image = image.convert("RGBA" if image.has_transparency_data else "RGB")
@@ -36,7 +44,4 @@ def as_channels_first(image: AnyImage) -> torch.Tensor:
         isinstance(image, np.ndarray) or tensor.shape[0] not in _CHANNELS
     ):
         tensor = tensor.permute(2, 0, 1)
-
-    if tensor.is_floating_point() or tensor.dtype == torch.bool:
-        return tensor.double()
-    return tensor.double() / (65535 if tensor.dtype == torch.uint16 else 255)
+    return tensor

@@ -37,7 +37,7 @@ def test_formats_and_the_command_line_import_no_torch():
 
 
 def test_imports_point_one_way():
-    layers = ["errors", "formats", "store", "datasets", "loaders", "pixels", "stats", "show"]
+    layers = ["errors", "formats", "store", "datasets", "pixels", "loaders", "stats", "show"]
     layers += ["auditing", "course", "__main__", "__init__"]
     for path in (ROOT / "helpers").rglob("*.py"):
         parts = path.relative_to(ROOT / "helpers").with_suffix("").parts

@@ -126,7 +126,8 @@ def _coverage_by_content(loader: Any, first: Epoch, second: Epoch, train: bool) 
     if first.is_whole:
         fewest, most = sorted([seen, len(second.digests)])
         most = most if expected is None else expected
-        is_meant = _dropped_by_design(loader, most - fewest, first, train)
+        is_share = getattr(loader, "world_size", 1) > 1
+        is_meant = is_share or _dropped_by_design(loader, most - fewest, first, train)
         text = f"the epochs had {seen:,} and {len(second.digests):,} samples, of {most:,}"
         yield "sampling" if is_meant else "missed-samples", max(most - fewest, 0), text
 

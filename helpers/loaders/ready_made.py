@@ -13,9 +13,11 @@ from ..datasets import Cifar10, Cifar100, ImageDataset, TinyImageNet
 from ..errors import DataError
 from ..formats.files import PathLike
 from .device import Device, DeviceLoader
+from .in_memory import TensorLoader
 
 # Evaluation sees every image once and in order, whatever was asked for training.
 _TRAINING_ONLY = ("shuffle", "sampler", "drop_last")
+_FAST_ARGS = ("shuffle", "drop_last", "rank", "world_size")
 
 
 class Split(Subset[Any]):
@@ -38,14 +40,20 @@ class ImageLoader(DeviceLoader):
     std: tuple[float, ...]
 
 
+Loaders = tuple[ImageLoader | TensorLoader, ...]
+
+
 @dataclass(frozen=True)
 class _Recipe:
     mean: tuple[float, ...]
     std: tuple[float, ...]
     crop: v2.Transform
 
+    def augment(self) -> v2.Compose:
+        return v2.Compose([self.crop, v2.RandomHorizontalFlip()])
+
     def transform(self, training: bool) -> v2.Compose:
-        augment = [self.crop, v2.RandomHorizontalFlip()] if training else []
+        augment = self.augment().transforms if training else []
         scale = [v2.PILToTensor(), v2.ToDtype(torch.float32, scale=True)]
         return v2.Compose([*augment, *scale, v2.Normalize(self.mean, self.std)])
 
@@ -66,8 +74,9 @@ def load_cifar_10(
     *,
     root: PathLike | None = None,
     seed: int = 0,
+    fast: bool = False,
     **loader_args: Any,
-) -> tuple[ImageLoader, ...]:
+) -> Loaders:
     """Return CIFAR-10 loaders: ``(train, test)``, or ``(train, val, test)``.
 
     Training images are shuffled, padded with 4 black pixels, cropped to 32 at random, flipped at
@@ -79,11 +88,13 @@ def load_cifar_10(
         val: Whether to hold out 10% of the training set for validation.
         root: The set's folder or its parent. ``None`` means ``locate``.
         seed: Fixes the split, the order and the augmentation, for a given number of workers.
+        fast: Whether to return ``TensorLoader`` objects, which keep the pixels on the device.
         loader_args: Passed to each DataLoader; ``shuffle``, ``sampler`` and ``drop_last`` go to
-            the training loader alone.
+            the training loader alone. With ``fast=True`` they may only be ``shuffle``,
+            ``drop_last``, ``rank`` and ``world_size``.
     """
     train, test = Cifar10(root, "train"), Cifar10(root, "test")
-    return _loaders(_CIFAR10, train, test, val, batch_size, device, seed, loader_args)
+    return _loaders(_CIFAR10, train, test, val, batch_size, device, seed, fast, loader_args)
 
 
 def load_cifar_100(
@@ -93,11 +104,12 @@ def load_cifar_100(
     *,
     root: PathLike | None = None,
     seed: int = 0,
+    fast: bool = False,
     **loader_args: Any,
-) -> tuple[ImageLoader, ...]:
+) -> Loaders:
     """Return CIFAR-100 loaders with the fine labels. All else is as in ``load_cifar_10``."""
     train, test = Cifar100(root, "train"), Cifar100(root, "test")
-    return _loaders(_CIFAR100, train, test, val, batch_size, device, seed, loader_args)
+    return _loaders(_CIFAR100, train, test, val, batch_size, device, seed, fast, loader_args)
 
 
 def load_tiny_imagenet(
@@ -106,15 +118,16 @@ def load_tiny_imagenet(
     *,
     root: PathLike | None = None,
     seed: int = 0,
+    fast: bool = False,
     **loader_args: Any,
-) -> tuple[ImageLoader, ...]:
+) -> Loaders:
     """Return Tiny-ImageNet loaders, ``(train, val)``. The arguments are as in ``load_cifar_10``.
 
     Training images get a random crop of 10% to 100% of their area, resized to 64, and a random
     flip.
     """
     train, val = TinyImageNet(root, "train"), TinyImageNet(root, "val")
-    return _loaders(_TINY_IMAGENET, train, val, False, batch_size, device, seed, loader_args)
+    return _loaders(_TINY_IMAGENET, train, val, False, batch_size, device, seed, fast, loader_args)
 
 
 def load_prune_data(size: Sequence[int], batch_size: int, device: Device = None) -> DeviceLoader:
@@ -139,25 +152,44 @@ def _loaders(
     batch_size: int,
     device: Device,
     seed: int,
+    fast: bool,
     loader_args: dict[str, Any],
-) -> tuple[ImageLoader, ...]:
-    train.transform, test.transform = recipe.transform(True), recipe.transform(False)
-    datasets: list[ImageDataset | Split] = [train, test]
-    if val:
-        plain = copy.copy(train)  # the same pixels, with a transform of its own
-        plain.transform = test.transform
-        kept, held_out = _hold_out(len(train), seed)
-        datasets = [Split(train, kept), Split(plain, held_out), test]
-
+) -> Loaders:
+    if fast and (ignored := [name for name in loader_args if name not in _FAST_ARGS]):
+        raise TypeError(
+            f"fast=True would ignore {', '.join(ignored)}: it has no workers, sampler or collate "
+            f"function. It takes {', '.join(_FAST_ARGS)}."
+        )
+    if not fast and {"rank", "world_size"} & set(loader_args):
+        raise TypeError("rank and world_size need fast=True. Otherwise, use a DistributedSampler.")
     training_args = {"shuffle": loader_args.get("sampler") is None, **loader_args}
     other_args = {key: value for key, value in loader_args.items() if key not in _TRAINING_ONLY}
-    loaders = []
-    for dataset in datasets:
-        args = training_args if dataset is datasets[0] else other_args
-        loader = ImageLoader(dataset, batch_size, device, seed, **args)
-        loader.classes, loader.mean, loader.std = train.classes, recipe.mean, recipe.std
+    parts: list[tuple[ImageDataset, list[int] | None]] = [(train, None), (test, None)]
+    if val:
+        parts[:1] = [(train, indices) for indices in _hold_out(len(train), seed)]
+
+    loaders: list[ImageLoader | TensorLoader] = []
+    for whole, indices in parts:
+        training = not loaders
+        args = training_args if training else other_args
+        loader: ImageLoader | TensorLoader
+        if fast:
+            args = {**args, "mean": recipe.mean, "std": recipe.std, "seed": seed, "device": device}
+            augment = recipe.augment() if training else None
+            loader = TensorLoader(_part(whole, indices, None), batch_size, augment=augment, **args)
+            loader.dataset = _part(whole, indices, recipe.transform(training))
+        else:
+            dataset = _part(whole, indices, recipe.transform(training))
+            loader = ImageLoader(dataset, batch_size, device, seed, **args)
+            loader.classes, loader.mean, loader.std = train.classes, recipe.mean, recipe.std
         loaders.append(loader)
     return tuple(loaders)
+
+
+def _part(whole: ImageDataset, indices: list[int] | None, transform: Any) -> ImageDataset | Split:
+    dataset = copy.copy(whole)  # the same pixels, with a transform of its own
+    dataset.transform = transform
+    return dataset if indices is None else Split(dataset, indices)
 
 
 def _hold_out(length: int, seed: int) -> tuple[list[int], list[int]]:

@@ -1,0 +1,145 @@
+"""Random crops and flips for many images at once, each image with a draw of its own.
+
+Both classes hold the pixels. ``draw`` plans an epoch, a row for each image, and ``cut`` turns some
+rows into float images from 0 to 255.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import psutil
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from ..errors import DataError
+
+
+class Shifts:
+    """RandomCrop and a flip. Every crop is a view of one buffer, so one gather does it all."""
+
+    def __init__(
+        self, shape: Sequence[int], device: torch.device, size: Sequence[int], pad: int, flip: float
+    ) -> None:
+        count, channels, height, width = shape
+        self.size, self._flip, self._count = size, flip, count
+        self._spare = (height + 2 * pad - size[0], width + 2 * pad - size[1])
+        if min(self._spare) < 0:
+            raise ValueError(f"The crop {size} is larger than the padded {height} x {width} image.")
+        # Padding above and on the left is enough: in memory, it also follows the row or plane
+        # before. The mirrored images come second, and a blank one ends the buffer.
+        slots = count * (2 if flip else 1) + 1
+        padded = _zeros((slots, channels, height + pad, width + pad), device)
+        self._images = padded[:-1, :, pad:, pad:]
+        self._slot, plane, self._row, _ = padded.stride()
+        starts = (slots - 2) * self._slot + self._spare[0] * self._row + self._spare[1] + 1
+        self._windows = padded.as_strided((starts, channels, *size), (1, plane, self._row, 1))
+
+    def put(self, start: int, images: Tensor) -> None:
+        self._images[start:][: len(images)] = images
+        if self._flip:
+            self._images[self._count + start :][: len(images)] = images.flip(-1)
+
+    def draw(self, order: Tensor, generator: torch.Generator) -> Tensor:
+        top, left, coin = _uniform((3, len(order)), generator)
+        slot = order + self._count * (coin < self._flip)
+        top, left = (top * (self._spare[0] + 1)).long(), (left * (self._spare[1] + 1)).long()
+        starts: Tensor = slot * self._slot + top * self._row + left
+        return starts
+
+    def cut(self, starts: Tensor) -> Tensor:
+        # index_select is several times faster on a CPU. Elsewhere it might copy the whole view.
+        crops = self._windows.index_select(0, starts) if starts.is_cpu else self._windows[starts]
+        return crops.to(torch.float32, memory_format=torch.contiguous_format)
+
+
+class Zooms:
+    """RandomResizedCrop and a flip, as a weighted sum of columns and then one of rows."""
+
+    def __init__(self, shape: Sequence[int], device: torch.device, crop: Any, flip: float) -> None:
+        count, channels, self._height, self._width = shape
+        self.size, self._scale, self._ratio, self._flip = crop.size, crop.scale, crop.ratio, flip
+        self._columns = _zeros((count, self._width, channels, self._height), device)
+        self._down = _Stretches(self._height, self.size[0], device)
+        self._across = _Stretches(self._width, self.size[1], device)
+
+    def put(self, start: int, images: Tensor) -> None:
+        self._columns[start:][: len(images)] = images.permute(0, 3, 1, 2)
+
+    def draw(self, order: Tensor, generator: torch.Generator) -> Tensor:
+        """Return rows of index, top, left, height, width and flip, by torchvision's rules."""
+        height, width, (narrowest, widest) = self._height, self._width, self._ratio
+        whole = min(height, round(width / narrowest)), min(width, round(height * widest))
+        centred = [(height - whole[0]) // 2, (width - whole[1]) // 2, *whole]
+        boxes = order.new_tensor(centred).expand(len(order), 4)
+        for _ in range(10):  # the centred box stays only where none of the ten fits
+            area, shape, top, left = _uniform((4, len(order)), generator)
+            area = height * width * (self._scale[0] + area * (self._scale[1] - self._scale[0]))
+            ratio = torch.exp(math.log(narrowest) + shape * math.log(widest / narrowest))
+            h, w = (area / ratio).sqrt().round(), (area * ratio).sqrt().round()
+            box = torch.stack([top * (height - h + 1), left * (width - w + 1), h, w], 1).long()
+            fits = (h > 0) & (h <= height) & (w > 0) & (w <= width)
+            boxes = torch.where(fits[:, None], box, boxes)
+        flips = _uniform((len(order),), generator) < self._flip
+        return torch.column_stack([order, boxes, flips])
+
+    def cut(self, plan: Tensor) -> Tensor:
+        index, top, left, height, width, flip = plan.T
+        columns = self._columns.index_select(0, index).float()
+        count, _, channels, _ = columns.shape
+        kind = width - 1 + flip * self._width
+        columns = self._across.apply(columns.flatten(2)[:, None], left, kind)
+        rows = columns.mT.reshape(count, channels, self._height, self.size[1])
+        return self._down.apply(rows, top, height - 1)
+
+
+class _Stretches:
+    """For a crop of every length, which of its lines make each line of the result, and how much.
+
+    The weights are those of Pillow's bilinear filter, which widens when it shrinks an image. Kind
+    ``length - 1`` stretches ``length`` lines, and kind ``longest + length - 1`` mirrors them too.
+    """
+
+    def __init__(self, longest: int, size: int, device: torch.device) -> None:
+        length = torch.arange(1, longest + 1, dtype=torch.float64)[:, None, None]
+        centre = (torch.arange(size)[:, None] + 0.5) * length / size - 0.5
+        reach = (length / size).clamp(min=1)
+        near = (centre - reach).floor() + 1 + torch.arange(math.ceil(2 * reach.max()))
+        lines = near.clamp(min=0).minimum(length - 1)
+        weights = (1 - (near - centre).abs() / reach).clamp(min=0) * (near == lines)
+        weights /= weights.sum(-1, keepdim=True)
+        self._lines, self._weights = (
+            torch.cat([table, table.flip(1)]).flatten(1).to(device)
+            for table in (lines.long(), weights.float())
+        )
+        self._size, self._terms = near.shape[1:]
+
+    def apply(self, images: Tensor, start: Tensor, kind: Tensor) -> Tensor:
+        """Stretch the lines of ``N x C x lines x W`` images, each from its own ``start``."""
+        count, channels, lines, width = images.shape
+        planes = torch.arange(count * channels, device=images.device).view(count, channels, 1)
+        picks = planes * lines + start[:, None, None] + self._lines.index_select(0, kind)[:, None]
+        weights = self._weights.index_select(0, kind)[:, None].expand_as(picks)
+        picks, weights = picks.view(-1, self._terms), weights.reshape(-1, self._terms)
+        # embedding_bag is PyTorch's one call for "gather some rows, weigh them and add them up".
+        sums = embedding_bag(picks, images.flatten(0, 2), mode="sum", per_sample_weights=weights)
+        return sums.view(count, channels, self._size, width)
+
+
+def _uniform(shape: Sequence[int], generator: torch.Generator) -> Tensor:
+    return torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float32)
+
+
+def _zeros(shape: Sequence[int], device: torch.device) -> Tensor:
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        free = torch.cuda.mem_get_info(device)[0] + cached
+    else:
+        free = psutil.virtual_memory().available
+    if math.prod(shape) > free:
+        raise DataError(
+            f"These images need {math.prod(shape) / 1e9:,.1f} GB on {device}, and {free / 1e9:,.1f}"
+            " GB is free. Make them smaller, or use a DataLoader, which reads them as it goes."
+        )
+    return torch.zeros(shape, dtype=torch.uint8, device=device)
