@@ -15,13 +15,16 @@ dependencies:
   - filelock>=3.16
   - platformdirs>=4.3
   - psutil>=6.1
+  - lazy-loader>=0.4
+  - webdataset>=1.0.2
+  - nbformat>=5.10
   - jupyterlab>=4.3
   - ipykernel>=6.29
   - pytest>=8.3
+  - pytest-xdist>=3.6
   - hypothesis>=6.150
   - nbval>=0.11
   - nbclient>=0.10
-  - nbformat>=5.10
   - pyyaml>=6.0
   - pip
   - pip:

@@ -69,7 +69,7 @@ class InMemory(ImageDataset):
         return Image.fromarray(self._pixels[index])
 
 
-class _OnDisk(ImageDataset):
+class OnDisk(ImageDataset):
     paths: list[str]
     _mode = "RGB"
 
@@ -77,7 +77,7 @@ class _OnDisk(ImageDataset):
         return open_image(self.paths[index], self._mode)
 
 
-class _Listed(_OnDisk):
+class _Listed(OnDisk):
     def _take(
         self,
         lines: list[int],
@@ -142,8 +142,7 @@ class Cifar10(InMemory):
     ) -> None:
         _check_choice("split", split, ("train", "test"))
         super().__init__(_folder(cifar.CIFAR10, root), split, transform, target_transform)
-        self._pixels, labels = cifar.read_cifar10(self._source, split)
-        self.targets, self.classes = labels.targets, labels.classes
+        self._pixels, (self.targets, self.classes) = cifar.read_cifar10(self._source, split)
 
 
 class Cifar100(InMemory):
@@ -170,8 +169,7 @@ class Cifar100(InMemory):
         _check_choice("labels", labels, ("fine", "coarse", "both"))
         super().__init__(_folder(cifar.CIFAR100, root), split, transform, target_transform)
         self._pixels, coarse, fine = cifar.read_cifar100(self._source, split)
-        chosen = coarse if labels == "coarse" else fine
-        self.targets, self.classes = chosen.targets, chosen.classes
+        self.targets, self.classes = coarse if labels == "coarse" else fine
         self._coarse_targets = coarse.targets if labels == "both" else None
 
     def _labels(self, index: int) -> tuple[int, ...]:
@@ -180,7 +178,7 @@ class Cifar100(InMemory):
         return self._coarse_targets[index], self.targets[index]
 
 
-class TinyImageNet(_OnDisk):
+class TinyImageNet(OnDisk):
     """Tiny-ImageNet's 64 x 64 images, all as RGB, with one numbering of classes for every split.
 
     Args:

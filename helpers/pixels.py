@@ -9,7 +9,7 @@ AnyImage = torch.Tensor | Image.Image | np.ndarray
 _CHANNELS = (1, 3, 4)
 
 
-def as_channels_first(image: AnyImage) -> torch.Tensor:
+def scaled_pixels(image: AnyImage) -> torch.Tensor:
     """Return float64 ``C x H x W`` on the CPU. Integers are scaled to 0..1; floats are kept."""
     tensor = channels_first(image)
     if tensor.is_floating_point() or tensor.dtype == torch.bool:

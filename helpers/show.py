@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from matplotlib.axes import Axes
 
-from .pixels import AnyImage, as_channels_first
+from .pixels import AnyImage, scaled_pixels
 
 PerChannel = float | Sequence[float] | torch.Tensor | None
 
@@ -35,7 +35,7 @@ def imshow(
         std: The standard deviation that Normalize was given, to undo it.
         ax: Where to draw. By default, in a new figure.
     """
-    pixels = _undo_normalize(as_channels_first(image), mean, std).clamp(0, 1)
+    pixels = _undo_normalize(scaled_pixels(image), mean, std).clamp(0, 1)
     channels, height, width = pixels.shape
     if ax is None:
         inches = min(3 * max(width / height, 1), 10)
@@ -76,7 +76,7 @@ def show_batch(
         raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
     names = [_name(label, classes) for label in _plain(labels)] if labels is not None else []
     titles = [_wrap(name, 16) for name in names]
-    pictures = [_undo_normalize(as_channels_first(i), mean, std) for i in images[:_MOST_PICTURES]]
+    pictures = [_undo_normalize(scaled_pixels(i), mean, std) for i in images[:_MOST_PICTURES]]
 
     columns = min(len(pictures), _COLUMNS)
     rows = math.ceil(len(pictures) / columns)

@@ -7,7 +7,7 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset
 
 from .errors import DataError
-from .pixels import as_channels_first
+from .pixels import scaled_pixels
 
 
 def channel_stats(dataset: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
@@ -28,7 +28,7 @@ def channel_stats(dataset: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
 
     count, sums, squares = 0, torch.zeros(()), torch.zeros(())
     for index, item in enumerate(items):
-        pixels = as_channels_first(item[0] if isinstance(item, tuple | list) else item).flatten(1)
+        pixels = scaled_pixels(item[0] if isinstance(item, tuple | list) else item).flatten(1)
         if count and len(pixels) != len(sums):
             raise DataError(
                 f"Image {index} has {len(pixels)} channels, and those before it have {len(sums)}. "

@@ -36,43 +36,49 @@ def _pictures(samples: Sequence[Sample]) -> list[Image.Image]:
 
 
 def audit_splits(splits: Sequence[Split], pool: Executor, quiet_seconds: float) -> Report:
-    """Read every image once. The progress bar appears after ``quiet_seconds``."""
-    tally, total = _Tally(), sum(len(split.samples) for split in splits)
-    training = next((split for split in splits if split.name == "train"), splits[0])
+    """Read every image once, and close the pool. The bar appears after ``quiet_seconds``."""
+    total = sum(len(split.samples) for split in splits)
+    try:
+        with tqdm(total=total, desc="Auditing", unit="image", delay=quiet_seconds) as progress:
+            tally = _examine(splits, pool, progress)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    scope = f"{total:,} images in {len(splits)} split{'s' * (len(splits) != 1)}"
+    return Report(scope, tally.of(list(FAULTS)), tally.of(list(NOTES)))
+
+
+def _examine(splits: Sequence[Split], pool: Executor, progress: Any) -> _Tally:
+    tally, labelled = _Tally(), []
     earlier: dict[bytes, tuple[Split, Sample]] = {}
-    modes: Counter[str] = Counter()
-    sizes: Counter[str] = Counter()
-    labelled = []
-    with tqdm(total=total, desc="Auditing", unit="image", delay=quiet_seconds) as progress:
-        for split in splits:
-            facts, labels = [], []
-            for found, label in scan(split, pool):
-                facts.append(found)
-                labels.append(label)
-                progress.update()
-            for sample, found in zip(split.samples, facts, strict=True):
-                where = split.where(sample)
-                if found.fault:
-                    tally.add(found.fault, f"{where} ({found.reason})" if found.reason else where)
-                    continue
-                modes[found.mode] += 1
-                sizes[" x ".join(map(str, found.size))] += 1
-                if found.is_blank:
-                    tally.add("blank", where, [sample])
-            _check_copies(split, facts, labels, earlier, tally)
-            for name in split.clutter:
-                tally.add("clutter", name)
-            labelled.append((split, facts, labels))
+    kinds: dict[str, Counter[str]] = {"modes": Counter(), "sizes": Counter()}
+    for split in splits:
+        facts, labels = [], []
+        for sample, (found, label) in zip(split.samples, scan(split, pool), strict=True):
+            facts.append(found)
+            labels.append(label)
+            progress.update()
+            where = split.where(sample)
+            if found.fault:
+                tally.add(found.fault, f"{where} ({found.reason})" if found.reason else where)
+                continue
+            kinds["modes"][found.mode] += 1
+            kinds["sizes"][" x ".join(map(str, found.size))] += 1
+            if found.is_blank:
+                tally.add("blank", where, [sample])
+        _check_copies(split, facts, labels, earlier, tally)
+        for name in split.clutter:
+            tally.add("clutter", name)
+        labelled.append((split, facts, labels))
+    training = next((split for split in splits if split.name == "train"), splits[0])
     # With no class names, labels that count up from 0 in training say how many classes there are.
     seen = next(set(labels) - {None} for split, _, labels in labelled if split is training)
     known = len(training.classes or (seen if seen == set(range(len(seen))) else ()))
     for split, facts, labels in labelled:
         _check_labels(split, training, known, facts, labels, tally)
-    for kind, counts in {"modes": modes, "sizes": sizes}.items():
+    for kind, counts in kinds.items():
         for value, count in counts.most_common() if len(counts) > 1 else []:
             tally.add(kind, f"{value}: {count:,}")
-    scope = f"{total:,} images in {len(splits)} split{'s' * (len(splits) != 1)}"
-    return Report(scope, tally.of(list(FAULTS)), tally.of(list(NOTES)))
+    return tally
 
 
 def _check_copies(

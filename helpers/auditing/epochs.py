@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
+from ..loaders.features import as_array
 from .items import image_and_label
 
 MOST_SAMPLES = 250_000  # an epoch may be huge, or endless
@@ -67,10 +68,7 @@ def digest(image: Any) -> int:
 
 
 def _array(value: Any) -> np.ndarray:
-    if isinstance(value, torch.Tensor):
-        value = value.detach().cpu()
-        value = value.float() if value.dtype == torch.bfloat16 else value
-    array = np.asarray(value)
+    array = as_array(value)
     if array.dtype.kind not in "buif":
         raise TypeError(f"Expected a batch that starts with numbers, not {type(value).__name__}.")
     return array

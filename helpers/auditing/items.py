@@ -16,7 +16,8 @@ from torchvision.datasets.folder import default_loader
 
 from ..datasets import ImageDataset
 from ..errors import DataError
-from ..pixels import as_channels_first
+from ..loaders.features import Batch, as_array
+from ..pixels import channels_first, scaled_pixels
 from .data import audit_splits
 from .report import Report
 from .scanning import Sample, Split, file_samples
@@ -42,15 +43,14 @@ def audit(splits: Mapping[str, Any]) -> Report:
         raise TypeError('audit takes a dict of datasets, such as audit({"train": dataset}).')
     prepared = [_as_split(str(name), dataset) for name, dataset in splits.items()]
     # Threads, because spawned processes would run the caller's script again.
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        try:
-            return audit_splits(prepared, pool, quiet_seconds=5)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    return audit_splits(prepared, ThreadPoolExecutor(os.cpu_count()), quiet_seconds=5)
 
 
 def image_and_label(item: Any) -> tuple[Any, Any]:
-    """Take apart an item or a batch: a tuple, a dict, or a bare image."""
+    """Take apart an item or a batch: a tuple, a dict, a Batch, or a bare image."""
+    if isinstance(item, Batch):
+        label = next((item[key] for key in _LABEL_KEYS if key in item), None)
+        return item[next(iter(item.feature_name))], label
     if isinstance(item, Mapping):
         image = next((item[key] for key in _IMAGE_KEYS if key in item), None)
         if image is None:
@@ -151,15 +151,13 @@ def _read(dataset: Any, index: int) -> tuple[Image.Image | np.ndarray, Any]:
         return image, _key(label)
     if getattr(image, "ndim", None) == 1:  # flattened for a linear model
         image = image[None]
-    is_bytes = getattr(image, "dtype", None) in (torch.uint8, np.uint8)
     if isinstance(image, np.ndarray | torch.Tensor) and image.ndim in (2, 3):
         is_picture = image.ndim == 2 or {image.shape[0], image.shape[2]} & {1, 3, 4}
         if not is_picture:  # more channels than a picture has
-            return np.asarray(torch.as_tensor(image).detach().cpu()).transpose(1, 2, 0), _key(label)
-    pixels = as_channels_first(image).permute(1, 2, 0).squeeze(2).numpy()
-    if is_bytes:
-        return Image.fromarray((pixels * 255).round().astype(np.uint8)), _key(label)
-    return pixels, _key(label)
+            return as_array(image).transpose(1, 2, 0), _key(label)
+    if (stored := channels_first(image)).dtype == torch.uint8:
+        return Image.fromarray(stored.permute(1, 2, 0).squeeze(2).numpy()), _key(label)
+    return scaled_pixels(image).permute(1, 2, 0).squeeze(2).numpy(), _key(label)
 
 
 def _key(label: Any) -> Any:

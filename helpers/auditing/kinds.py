@@ -59,7 +59,7 @@ FAULTS = {
         "Ways in which the random changes repeat",
         "Draw from torch's global generator in __getitem__. Do not seed it there, and keep no "
         "generator on the dataset: every worker starts from a copy of it.",
-        "08",
+        "14",
     ),
     "random-transform": Fault(
         "Evaluation images that change from one pass to the next",

@@ -41,11 +41,7 @@ def audit_paths(paths: Sequence[str]) -> Report:
     if len({split.name for split in splits}) < len(splits):
         for number, split in enumerate(splits, 1):
             split.name += f" ({number})"
-    with ProcessPoolExecutor() as pool:
-        try:
-            return audit_splits(splits, pool, quiet_seconds=0)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    return audit_splits(splits, ProcessPoolExecutor(), quiet_seconds=0)
 
 
 def _splits_at(path: Path, classes: list[str] | None) -> list[Split]:

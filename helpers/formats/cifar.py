@@ -1,8 +1,7 @@
 """CIFAR-10 and CIFAR-100: pickled dicts in which each row holds three colour planes."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,7 @@ CIFAR10 = Layout("cifar10", "cifar-10-batches-py", ("batches.meta", *_TRAIN_BATC
 CIFAR100 = Layout("cifar100", "cifar-100-python", ("meta", "train", "test"))
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(NamedTuple):
     targets: list[int]
     classes: list[str]
 
@@ -54,8 +52,10 @@ def _pixels(batches: dict[Path, dict[str, Any]]) -> NDArray[np.uint8]:
         rows = batch.get("data")
         if not isinstance(rows, np.ndarray) or rows.dtype != np.uint8 or rows.shape[1:] != (3072,):
             raise DataError(f"{path} has no rows of 3,072 bytes under 'data'. {FETCH_AGAIN}")
-    planes = np.concatenate([batch["data"] for batch in batches.values()]).reshape(-1, 3, 32, 32)
-    return np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+    planes = [batch["data"].reshape(-1, 3, 32, 32) for batch in batches.values()]
+    pixels = np.empty((sum(map(len, planes)), 32, 32, 3), np.uint8)
+    np.concatenate(planes, out=pixels.transpose(0, 3, 1, 2))
+    return pixels
 
 
 def _labels(batches: dict[Path, dict[str, Any]], key: str, classes: list[str]) -> Labels:

@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import psutil
 import torch
 from torch import Tensor
@@ -142,4 +143,6 @@ def _zeros(shape: Sequence[int], device: torch.device) -> Tensor:
             f"These images need {math.prod(shape) / 1e9:,.1f} GB on {device}, and {free / 1e9:,.1f}"
             " GB is free. Make them smaller, or use a DataLoader, which reads them as it goes."
         )
+    if device.type == "cpu":  # NumPy touches no page yet, so forked decoders hold no copy of them
+        return torch.from_numpy(np.zeros(shape, np.uint8))
     return torch.zeros(shape, dtype=torch.uint8, device=device)

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from ..datasets import ImageDataset, InMemory
 from ..errors import DataError
-from ..pixels import as_channels_first, channels_first
+from ..pixels import channels_first, scaled_pixels
 
 Block = tuple[np.ndarray, list[int]]  # N x C x H x W pixels, and their labels
 
@@ -49,9 +49,9 @@ def read_blocks(dataset: Any, shape: torch.Size) -> Iterator[Block]:
     inner, indices = beneath_subsets(dataset)
     is_ours = isinstance(inner, InMemory) and type(inner).__getitem__ is ImageDataset.__getitem__
     if is_ours and inner.transform is None and inner.target_transform is None:
-        for part in np.array_split(indices, len(indices) * shape.numel() // 2**23 + 1):
-            pixels = inner._pixels[part].reshape(-1, *shape[1:], shape[0])
-            yield pixels.transpose(0, 3, 1, 2), [inner.targets[index] for index in part]
+        for some in np.array_split(indices, len(indices) * shape.numel() // 2**23 + 1):
+            pixels = inner._pixels[some].reshape(-1, *shape[1:], shape[0])
+            yield pixels.transpose(0, 3, 1, 2), [inner.targets[index] for index in some]
         return
     count, step = len(dataset), min(2**22 // shape.numel() + 1, 128)
     parts = [range(start, min(start + step, count)) for start in range(0, count, step)]
@@ -108,7 +108,7 @@ def _read_item(dataset: Any, index: int) -> tuple[torch.Tensor, int]:
     pixels = channels_first(image)
     if pixels.dtype == torch.uint8:
         return pixels, label
-    levels = as_channels_first(image) * 255
+    levels = scaled_pixels(image) * 255
     if not torch.allclose(levels, levels.round().clamp(0, 255), rtol=0, atol=1e-3):
         raise DataError(
             f"Item {index} has {pixels.dtype} values that 8 bits cannot hold. Return Pillow images "

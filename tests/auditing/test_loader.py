@@ -247,3 +247,13 @@ def test_wrong_arguments_are_explained():
         audit_loader(SET)
     with pytest.raises(DataError, match="no batch"):
         audit_loader(DataLoader(SET, 101, drop_last=True))
+
+
+def test_padded_batches_are_audited_by_their_first_feature():
+    collate = helpers.pad_collate({"stops": "float", "label": "int"}, {"stops": 0})
+    trips = [([float(n)] * (n % 5 + 1), n // 20) for n in range(1, 61)]
+    shuffled = DataLoader(trips, 6, shuffle=True, collate_fn=collate)
+    assert helpers.audit_loader(shuffled).findings == []
+    trips[0][0][0] = float("nan")
+    in_order = helpers.audit_loader(DataLoader(trips, 6, collate_fn=collate))
+    assert {finding.kind for finding in in_order.findings} == {"not-finite", "one-class-batches"}

@@ -1,0 +1,85 @@
+"""Time every loader in one run: python -m benchmarks. The method is in docs/performance.md."""
+
+import argparse
+import platform
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+
+import torch
+
+from helpers import pick_device
+
+from .contenders import CONTENDERS, CORES, Setting, prepare, why_not
+from .jobs import JOBS, write_data
+from .timing import Runner
+
+RATIOS = [("fast", other) for other in CONTENDERS if other not in ("fast", "plain-v2", "ordinary")]
+RATIOS.append(("ordinary", "plain-v2"))
+
+
+def spread(values: list[float], form: str) -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float) -> None:
+    names = [name for name in wanted if not why_not(name, at)]
+    write_data(at.job, count, at.root)
+    prepare(names, at)
+    runners = {}
+    with ExitStack() as stack:
+        for name in names:
+            runners[name] = Runner(name, at)
+            stack.callback(runners[name].close)
+        for _ in range(rounds):
+            for runner in runners.values():
+                runner.take_turn(seconds)
+
+    print(f"\n### {at.job.name}: {count:,} images, batch {at.batch_size}, {at.device}\n")
+    print("| Loader | Images a second | First batch | Peak memory |\n|---|---|---|---|")
+    for name, runner in runners.items():
+        on_gpu = f", and {runner.gpu_peak / 1e6:,.0f} MB on the GPU" if runner.gpu_peak else ""
+        memory = f"{runner.peak / 1e6:,.0f} MB{on_gpu}"
+        print(
+            f"| {name} | {spread(runner.speeds, ',.0f')} | {runner.first_batch:.1f} s | {memory} |"
+        )
+    print()
+    for ours, other in RATIOS:
+        if ours in runners and other in runners:
+            pairs = zip(runners[ours].speeds, runners[other].speeds, strict=True)
+            print(f"- {ours} / {other}: {spread([a / b for a, b in pairs], '.2f')}")
+    if "fast" in runners:
+        print(
+            f"- fast holds {runners['fast'].held / (count * 3 * at.job.side**2):.2f} x the pixels"
+        )
+    for name in wanted:
+        if reason := why_not(name, at):
+            print(f"- {name} was left out: {reason}")
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("--device", type=torch.device, default=pick_device())
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
+    parser.add_argument("--sizes", nargs="+", type=float, default=[1, 10], help="times the data")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=float, default=1.5, help="of each loader's turn")
+    args = parser.parse_args(argv)
+
+    gpu = f", {torch.cuda.get_device_name(args.device)}" if args.device.type == "cuda" else ""
+    print(
+        f"{platform.system()} {platform.machine()}, {CORES} cores{gpu}, torch {torch.__version__}"
+    )
+    print(f"Medians, with the lowest and highest, of {args.rounds} turns of {args.seconds} s")
+    for job in map(JOBS.__getitem__, args.jobs):
+        batch_size = job.cpu_batch if args.device.type == "cpu" else job.gpu_batch
+        for size in args.sizes:
+            with tempfile.TemporaryDirectory() as folder:
+                at = Setting(job, Path(folder), batch_size, args.device)
+                race(at, round(job.images * size), args.only, args.rounds, args.seconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+"""The benchmark's contenders do the job that it says they do. Nothing here asserts a speed."""
+
+import re
+
+import pytest
+import torch
+
+from benchmarks.__main__ import main
+from benchmarks.contenders import CONTENDERS, Setting, prepare
+from benchmarks.jobs import JOBS, write_data
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+def test_contenders_deliver_like_batches(job, tmp_path):
+    at = Setting(job, tmp_path, 512, torch.device("cpu"))
+    write_data(job, 512, tmp_path)
+    prepare([], at)
+    labels, stats = sorted(at.dataset().targets), {}
+    for name in ("per-sample", "plain-v2", "ordinary", "fast"):
+        images, their_labels = next(iter(CONTENDERS[name](at)))
+        assert (images.shape, images.dtype) == ((512, 3, job.side, job.side), torch.float32)
+        assert sorted(their_labels.tolist()) == labels != their_labels.tolist()
+        stats[name] = torch.stack(torch.std_mean(images))
+        assert (stats[name] - stats["per-sample"]).abs().max() < 0.05
+
+
+def test_the_report(capsys):
+    sizes = ["--sizes", "0.01", "--rounds", "2", "--seconds", "0.05"]
+    main(["--device", "cpu", "--jobs", "cifar", "--only", "fast", "floor", "airbench", *sizes])
+    report = capsys.readouterr().out
+    assert re.search(r"\| fast \| [\d,]+ \([\d,]+ to [\d,]+\) \| [\d.]+ s \| -?[\d,]+ MB", report)
+    assert "- fast / floor: " in report and "airbench was left out" in report
+    assert 2.5 < float(re.search(r"fast holds ([\d.]+)", report)[1]) < 2.6
