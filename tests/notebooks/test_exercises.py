@@ -6,14 +6,14 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-from .reading import cells_of, every_lesson, printed, solution_code, tagged
+from .reading import LESSONS, cells_of, every_lesson, printed, solution_code, tagged
 
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
 
-def run_with_answers(lesson, folder):
+def run_with_answers(lesson, folder, *more_cells):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
-    cells = cells_of(lesson)
+    cells = [*cells_of(lesson), *more_cells]
     script, verdicts = [], []
     for at, cell in enumerate(cells):
         if cell.cell_type == "code":
@@ -44,6 +44,24 @@ def run_with_answers(lesson, folder):
 @every_lesson
 def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
+
+
+STARTING_WORKERS = [
+    lesson
+    for lesson in LESSONS
+    if any("num_workers" in cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
+]
+
+
+@pytest.mark.parametrize("lesson", STARTING_WORKERS, ids=lambda path: path.stem)
+def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypatch):
+    # sitecustomize reaches the scripts that a lesson starts, as well as its kernel.
+    force = "import multiprocessing; multiprocessing.set_start_method('spawn', force=True)"
+    (tmp_path / "sitecustomize.py").write_text(force)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (tmp_path / "empty").mkdir()
+    ask = new_code_cell("import multiprocessing; print(multiprocessing.get_start_method())")
+    assert run_with_answers(lesson, tmp_path / "empty", ask).endswith("spawn\n")
 
 
 @every_lesson

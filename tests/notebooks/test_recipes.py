@@ -2,10 +2,12 @@
 
 import subprocess
 import sys
+import tarfile
 from itertools import chain
 from pathlib import Path
 
 import pytest
+import torch
 from PIL import Image
 
 from helpers import locate
@@ -29,17 +31,21 @@ def test_recipe_runs_alone(lesson, tmp_path, monkeypatch):
     monkeypatch.setenv("MPLBACKEND", "Agg")
     cells = cells_of(lesson)
     (at,) = tagged(cells, "recipe")
-    assert "helpers" not in cells[at].source
+    assert "helpers" not in cells[at].source and cells[at].metadata.task
     command = [sys.executable, "-c", PASTE, cells[at].source, cells[at + 1].source]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 
+def recipe_of(number):
+    cells, names = cells_of(LESSONS[number]), {}
+    exec(cells[tagged(cells, "recipe")[0]].source, names)
+    return names
+
+
 @pytest.fixture
 def photo_loaders():
-    cells, names = cells_of(LESSONS[10]), {}
-    exec(cells[tagged(cells, "recipe")[0]].source, names)
-    return names["photo_loaders"]
+    return recipe_of(10)["photo_loaders"]
 
 
 def test_photo_recipe_keeps_groups_together(photo_loaders):
@@ -72,3 +78,35 @@ def test_photo_recipe_refuses_the_wrong_folder_or_column(photo_loaders, copy_sam
     for column in ("scene", "tags"):
         with pytest.raises(ValueError, match=f"Every row needs a '{column}'"):
             photo_loaders(folder / "labels.csv", column)
+
+
+def test_worker_recipe_keeps_its_order_whatever_the_workers():
+    make = recipe_of(14)["worker_loader"]
+    loaders = [make(range(9), 9, workers=workers) for workers in (0, 1)]
+    alone, helped = ([next(iter(one)).tolist() for epoch in range(3)] for one in loaders)
+    assert alone == helped and alone[0] != alone[1]
+
+
+def test_fast_recipe_can_leave_images_as_they_are_and_refuses_floats():
+    make, pixels = recipe_of(15)["FastLoader"], torch.randint(256, (5, 1, 4, 6)).byte()
+    images, order = next(iter(make(pixels.numpy(), range(5), 5, [0.5], [2.0], "cpu", 0, False)))
+    torch.testing.assert_close(images, (pixels[order] / 255 - 0.5) / 2)
+    with pytest.raises(ValueError, match="uint8"):
+        make(pixels / 255, range(5), 5, [0.5], [2.0], "cpu")
+
+
+def test_stream_recipe_gives_each_item_to_one_rank(tmp_path, monkeypatch):
+    Image.new("L", (4, 4)).save(tmp_path / "grey.JPEG")
+    for key in range(12):
+        (tmp_path / "label").write_text(str(key))
+        with tarfile.open(tmp_path / f"{key % 4}.tar", "a") as tar:
+            tar.add(tmp_path / "label", f"part/._{key}.JPEG")
+            tar.add(tmp_path / "grey.JPEG", f"part/{key}.JPEG")
+            tar.add(tmp_path / "label", f"part/{key}.cls")
+    stream = recipe_of(16)["ShardStream"](tmp_path.glob("*.tar"), lambda image: image.mode, 2)
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    items = []
+    for rank in "01":
+        monkeypatch.setenv("RANK", rank)
+        items += stream
+    assert sorted(items) == [("RGB", key) for key in range(12)]
