@@ -23,6 +23,8 @@ def pytest_configure(config):
     os.environ["HELPERS_DATA"] = str(scratch / "no-downloads")
     os.environ["IPYTHONDIR"] = str(scratch / "ipython")
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    if config.getoption("numprocesses", None):
+        os.environ["OMP_NUM_THREADS"] = "1"  # or the tests would fight over the cores
     for name in ("HELPERS_STRICT", "NBGRADER_EXECUTION", "MPLBACKEND"):
         os.environ.pop(name, None)
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "notebooks" / "sanitize.cfg")
@@ -32,7 +34,12 @@ def is_slow(item):
     return item.get_closest_marker("slow") or "real_files" in getattr(item, "fixturenames", ())
 
 
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(config, items):
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            if item.path.suffix == ".ipynb":  # a lesson's cells need one kernel
+                item.add_marker(pytest.mark.xdist_group(item.path.stem))
     if config.getoption("--all"):
         return
     config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])

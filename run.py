@@ -2,6 +2,7 @@
 
 python run.py                          open the lessons in JupyterLab
 python run.py test [--all] [ARGS]      run the tests; ARGS go to pytest
+python run.py site [DIR]               build the web site
 python run.py COMMAND [ARGS]           python -m helpers COMMAND [ARGS]
 """
 
@@ -18,6 +19,7 @@ VENV = ROOT / ".venv"
 VENV_PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 PROBE = "import sys, importlib.metadata as m; [m.version(name) for name in sys.argv[1:]]"
 IMPORTS = "import torch, torchvision, pandas, matplotlib.figure, jupyterlab, helpers.__main__"
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 
 
 def refuse_unsupported() -> None:
@@ -103,10 +105,13 @@ def main(args: "list[str]") -> int:
     if not args or args[0].startswith("-"):
         args = ["start", *args]
     if args[0] == "test":
-        command = [prepare(None if "--all" in args else ["test"]), "-m", "pytest", *args[1:]]
+        python = prepare(None if "--all" in args else ["test"])
+        command = [python, "-m", "pytest", *IN_PARALLEL, *args[1:]]
         os.chdir(ROOT)
+    elif args[0] == "site":
+        command = [prepare(["docs"]), str(ROOT / "docs" / "build_site.py"), *args[1:]]
     else:
-        command = [prepare([]), "-m", "helpers", *args]
+        command = [prepare(["teach"] if args[0] == "labs" else []), "-m", "helpers", *args]
     if os.name == "posix":
         os.execv(command[0], command)  # so that Ctrl-C reaches the command alone
     return subprocess.call(command)

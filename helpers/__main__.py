@@ -3,9 +3,11 @@
 import argparse
 import json
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 from .auditing.paths import audit_paths
+from .course.labs import lesson_numbers, write_labs
 from .course.lessons import copy_lessons, open_jupyterlab
 from .errors import DataError
 from .store.catalog import CATALOG
@@ -43,6 +45,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     audit.add_argument("paths", nargs="+", metavar="PATH", help="the splits, training first")
     audit.add_argument("--json", action="store_true", help="print JSON, with every example")
+
+    labs = commands.add_parser(
+        "labs",
+        help="write the exercises as an nbgrader course",
+        description="Write an nbgrader assignment for each lesson, never over an existing file.",
+    )
+    labs.add_argument("folder", type=Path, metavar="DIR")
+    numbers = lesson_numbers()
+    labs.add_argument(
+        "--lessons", nargs="+", type=int, choices=numbers, default=numbers, metavar="N"
+    )
     return parser
 
 
@@ -72,6 +85,17 @@ def _start(rest: list[str], copy_only: bool) -> int:
     return 0 if copy_only else open_jupyterlab(folder, rest)
 
 
+def _labs(folder: Path, numbers: list[int]) -> int:
+    written, kept = write_labs(folder, numbers)
+    print(f"The course is in {folder.absolute()}. New: {', '.join(written) or 'nothing'}.")
+    if kept:
+        print(f"Already there, and left as they are: {', '.join(kept)}.")
+    if find_spec("nbgrader") is None:
+        print(f"To use it, install nbgrader: {sys.executable} -m pip install nbgrader")
+    print(f"There, make a handout with: nbgrader generate_assignment {(written + kept)[0]}")
+    return 0
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
@@ -82,6 +106,8 @@ def main(argv: list[str] | None = None) -> int:
             return _start(rest, args.copy_only)
         if args.command == "audit":
             return _audit(args.paths, args.json)
+        if args.command == "labs":
+            return _labs(args.folder.expanduser(), args.lessons)
         for name in args.names:
             print(f"{name} is in {download(name, source=args.source)}")
     except (DataError, OSError) as error:

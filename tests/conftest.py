@@ -5,6 +5,7 @@ import socket
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import matplotlib
 import pytest
@@ -89,3 +90,22 @@ def server(tmp_path):
     httpd.closing.set()
     httpd.shutdown()
     httpd.server_close()
+
+
+@pytest.fixture
+def browser_page():
+    """A page in headless Chromium, which must ask for nothing but loopback addresses."""
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("needs chromium or google-chrome on the PATH; .ci/run installs it")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        closed = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=chromium, args=[closed])
+        page, asked = browser.new_page(), []
+        page.set_default_timeout(120_000)
+        page.on("request", lambda request: asked.append(urlsplit(request.url).hostname))
+        yield page
+        browser.close()
+    assert set(asked) <= {"127.0.0.1", None}

@@ -48,7 +48,8 @@ def test_all_means_every_extra(machine):
     for wanted in (["test"], None, None, []):
         run.prepare(wanted)
     assert len(machine.installs()) == 2
-    assert machine.installs()[1] == "-m pip install -e .[test,dev,tensorflow,mindspore,samples]"
+    every = "test,dev,teach,docs,tensorflow,mindspore,samples"
+    assert machine.installs()[1] == f"-m pip install -e .[{every}]"
 
 
 def test_an_active_environment_that_has_the_project_is_used(machine):

@@ -1,9 +1,10 @@
 """Marking an exercise."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 
 
 @contextmanager
@@ -16,8 +17,8 @@ def check(label: str) -> Iterator[None]:
         label: The exercise's number, such as ``"3.1"``.
     """
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # nbgrader gives no marks to a cell with stderr
+        # nbgrader gives no marks to a cell with anything on stderr.
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(sys.stdout):
             yield
     except Exception as error:
         if os.environ.get("HELPERS_STRICT") == "1" or os.environ.get("NBGRADER_EXECUTION"):

@@ -21,10 +21,7 @@ def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     copied, older = [], []
     for lesson in sorted(LESSONS.glob("*.ipynb")):
         copy, edition = folder / lesson.name, _edition(lesson)
-        if not os.path.lexists(copy):
-            partial = folder / f".{lesson.name}.partial"  # half a copy would never be replaced
-            partial.write_bytes(lesson.read_bytes())
-            partial.rename(copy)
+        if write_new(copy, lesson.read_bytes()):
             copied.append(lesson.name)
         if _edition(copy) == edition:
             editions[lesson.name] = edition
@@ -33,6 +30,17 @@ def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     record = json.dumps({"format": 1, "editions": editions}, indent=1)
     (folder / RECORD).write_text(record, encoding="utf-8")
     return copied, older
+
+
+def write_new(path: Path, contents: bytes) -> bool:
+    """Write a file unless it exists, and say whether it was written."""
+    if os.path.lexists(path):
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")  # half a file would never be replaced
+    partial.write_bytes(contents)
+    partial.rename(path)
+    return True
 
 
 def _read_record(path: Path) -> dict[str, str | None]:
@@ -58,6 +66,8 @@ def open_jupyterlab(folder: Path, jupyter_args: list[str]) -> int:
         f"--ServerApp.root_dir={folder.absolute()}",
         f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
     ]
+    if not any("app_settings_dir" in arg for arg in jupyter_args):  # ours has no news pop-up
+        command.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('jupyterlab')}")
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     if is_root and "--allow-root" not in jupyter_args:
         command.append("--allow-root")  # in a container, root is often the only user

@@ -1,13 +1,17 @@
+import io
 import json
 import shutil
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from urllib.error import URLError
 from urllib.request import urlopen
 
+import numpy as np
 import pytest
+from PIL import Image
 
 from helpers.__main__ import main
 from helpers.course import lessons
@@ -56,8 +60,11 @@ def test_a_jupyter_option_is_not_taken_for_the_folder(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["my-lessons"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="JupyterLab would outlive its parent")
-def test_jupyterlab_serves_the_copies_with_lesson_00_first(tmp_path, monkeypatch):
+@pytest.fixture
+def lab_address(tmp_path, monkeypatch):
+    """Start JupyterLab as a user does, and give the address at which it lands."""
+    if sys.platform == "win32":
+        pytest.skip("JupyterLab would outlive its parent")
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
     with socket.socket() as probe:
@@ -70,13 +77,47 @@ def test_jupyterlab_serves_the_copies_with_lesson_00_first(tmp_path, monkeypatch
         try:
             for _ in range(240):
                 assert lab.poll() is None
-                try:
+                with suppress(URLError):
                     landing = urlopen(f"http://127.0.0.1:{port}/?token=t").url
                     break
-                except URLError:
-                    time.sleep(0.25)
-            listing = json.load(urlopen(f"http://127.0.0.1:{port}/api/contents?token=t"))
+                time.sleep(0.25)
+            yield landing
         finally:
             lab.terminate()
-    assert f"/lab/tree/{FIRST}" in landing
+
+
+def test_jupyterlab_serves_the_copies_with_lesson_00_first(lab_address):
+    server, page = lab_address.split("/lab/")
+    assert page.startswith(f"tree/{FIRST}")
+    listing = json.load(urlopen(f"{server}/api/contents?token=t"))
     assert FIRST in [entry["name"] for entry in listing["content"]]
+
+
+@pytest.mark.slow
+def test_a_newcomer_runs_lesson_00_and_solves_its_exercise(browser_page, lab_address):
+    page = browser_page
+    page.set_viewport_size({"width": 1300, "height": 5000})  # Lab draws only the cells in view
+
+    def choose(menu, item):
+        page.get_by_role("menuitem", name=menu, exact=True).click()
+        page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+    page.goto(lab_address)
+    page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    picture = page.locator(".jp-OutputArea img")
+    picture.wait_for()
+    choose("Edit", "Clear Outputs of All Cells")
+    picture.wait_for(state="detached")
+    choose("Run", "Run All Cells")
+    page.get_by_text("Exercise 0.1: not attempted yet.").wait_for()
+    pixels = np.asarray(Image.open(io.BytesIO(picture.screenshot())).convert("RGB")).astype(int)
+    assert (np.ptp(pixels, axis=2) > 40).mean() > 0.1, "the picture should be in colour"
+
+    page.locator(".jp-CodeCell .cm-content", has_text="def count_images").click()
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.insert_text("def count_images(batch):\n    return len(batch)")
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.press("Shift+Enter")
+    page.get_by_text("Exercise 0.1: correct!").wait_for()
+    assert not page.locator("details code.language-python").is_visible()
+    assert not page.get_by_text("official Jupyter news").count()
