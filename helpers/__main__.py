@@ -1,4 +1,4 @@
-"""The command line: ``python -m helpers COMMAND``."""
+"""The command line: ``python -m helpers COMMAND``. Each command imports only what it needs."""
 
 import argparse
 import json
@@ -6,12 +6,9 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from .auditing.paths import audit_paths
-from .course.labs import lesson_numbers, write_labs
-from .course.lessons import copy_lessons, open_jupyterlab
+from .course.lessons import copy_lessons, lesson_numbers, open_jupyterlab
 from .errors import DataError
 from .store.catalog import CATALOG
-from .store.downloading import download
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,6 +57,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _audit(paths: list[str], as_json: bool) -> int:
+    from .auditing.paths import audit_paths
+
     report = audit_paths(paths)
     if as_json:
         lists = {"findings": report.findings, "notes": report.notes}
@@ -70,6 +69,14 @@ def _audit(paths: list[str], as_json: bool) -> int:
         encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
         print(str(report).encode(encoding, "backslashreplace").decode(encoding))
     return 1 if report.findings else 0
+
+
+def _download(names: list[str], source: str | None) -> int:
+    from .store.downloading import download
+
+    for name in names:
+        print(f"{name} is in {download(name, source=source)}")
+    return 0
 
 
 def _start(rest: list[str], copy_only: bool) -> int:
@@ -86,6 +93,8 @@ def _start(rest: list[str], copy_only: bool) -> int:
 
 
 def _labs(folder: Path, numbers: list[int]) -> int:
+    from .course.labs import write_labs
+
     written, kept = write_labs(folder, numbers)
     print(f"The course is in {folder.absolute()}. New: {', '.join(written) or 'nothing'}.")
     if kept:
@@ -108,14 +117,12 @@ def main(argv: list[str] | None = None) -> int:
             return _audit(args.paths, args.json)
         if args.command == "labs":
             return _labs(args.folder.expanduser(), args.lessons)
-        for name in args.names:
-            print(f"{name} is in {download(name, source=args.source)}")
+        return _download(args.names, args.source)
     except (DataError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0
 
 
 if __name__ == "__main__":

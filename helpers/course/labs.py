@@ -25,10 +25,6 @@ NOTE = (
 )
 
 
-def lesson_numbers() -> list[int]:
-    return sorted(int(lesson.name[:2]) for lesson in LESSONS.glob("[0-9][0-9]_*.ipynb"))
-
-
 def write_labs(folder: Path, numbers: Collection[int]) -> tuple[list[str], list[str]]:
     """Write an assignment for each lesson. Return the new ones, and those that were there."""
     written: list[str] = []

@@ -14,6 +14,10 @@ FIRST_LESSON = "00_start_here.ipynb"
 RECORD = ".course.json"  # which edition of each lesson was copied; the copies themselves get edited
 
 
+def lesson_numbers() -> list[int]:
+    return sorted(int(lesson.name[:2]) for lesson in LESSONS.glob("[0-9][0-9]_*.ipynb"))
+
+
 def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     """Copy the lessons that ``folder`` lacks. Return those, and the copies that are out of date."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -82,8 +82,8 @@ def test_photo_recipe_refuses_the_wrong_folder_or_column(photo_loaders, copy_sam
 
 def test_worker_recipe_keeps_its_order_whatever_the_workers():
     make = recipe_of(14)["worker_loader"]
-    loaders = [make(range(9), 9, workers=workers) for workers in (0, 1)]
-    alone, helped = ([next(iter(one)).tolist() for epoch in range(3)] for one in loaders)
+    loaders = [make(range(9), 4, workers=workers) for workers in (0, 1)]
+    alone, helped = ([torch.cat(list(one)).tolist() for epoch in range(3)] for one in loaders)
     assert alone == helped and alone[0] != alone[1]
 
 
