@@ -75,7 +75,7 @@ def test_search_and_copy_work_in_a_browser(site, server, browser_page):
     browser_page.goto(f"{server.url}/site/recipes.html")
     browser_page.get_by_role("link", name="I have a CSV and a folder").first.click()
     browser_page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    browser_page.locator("section:has(> #recipe-04) button.copybtn").first.click()
+    browser_page.locator("section#recipe-04 button.copybtn").first.click()
     cells = cells_of(LESSONS[4])
     copied = browser_page.evaluate("navigator.clipboard.readText()")
     assert re.sub("\r", "", copied).strip() == cells[tagged(cells, "recipe")[0]].source
