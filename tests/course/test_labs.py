@@ -1,8 +1,10 @@
 import ast
 import csv
+import os
 import re
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import pytest
@@ -16,7 +18,10 @@ LESSON = LESSONS[1]
 
 def nbgrader(folder, *args):
     command = [sys.executable, "-m", "nbgrader", *args]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    # As in an activated environment: nbgrader looks for alembic on the PATH.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path}
+    result = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
 
