@@ -18,7 +18,10 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 VENV_PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 PROBE = "import sys, importlib.metadata as m; [m.version(name) for name in sys.argv[1:]]"
-IMPORTS = "import torch, torchvision, pandas, matplotlib.figure, jupyterlab, helpers.__main__"
+IMPORTS = (
+    "import torch, torchvision, pandas, matplotlib.figure, jupyterlab, helpers.__main__, "
+    "helpers.auditing.paths, helpers.store.downloading"
+)
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 
 
