@@ -10,7 +10,8 @@ dependencies:
   - pillow>=11.0
   - pandas>=2.2.3
   - matplotlib-base>=3.9.2
-  - pooch>=1.8.2
+  - requests>=2.32.3
+  - urllib3>=2.2
   - tqdm>=4.66
   - filelock>=3.16
   - platformdirs>=4.3
@@ -22,6 +23,7 @@ dependencies:
   - ipykernel>=6.29
   - pytest>=8.3
   - pytest-xdist>=3.6
+  - pytest-timeout>=2.3
   - hypothesis>=6.150
   - nbval>=0.11
   - nbclient>=0.10

@@ -3,28 +3,20 @@
 import shutil
 import sys
 import tarfile
-import warnings
 import zipfile
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from filelock import FileLock
-from tqdm import TqdmWarning, tqdm
 
 from ..errors import DataError
 from ..formats.files import PathLike, absolute
 from ..formats.idx import read_mnist
 from ..formats.mnist_csv import write_mnist_csv
 from .catalog import Published, look_up
+from .fetching import PlaceFailed, fetch
 from .locating import data_folder
-
-with warnings.catch_warnings():
-    # In a notebook, pooch's import asks for a widget bar that we do not use.
-    warnings.simplefilter("ignore", TqdmWarning)
-    import pooch
-
-STALL_SECONDS = 30.0
 
 
 def download(name: str, *, source: PathLike | None = None) -> Path:
@@ -94,18 +86,9 @@ def _fetch(published: Published, source: PathLike | None, target: Path) -> None:
     failures = []
     for place in _places(published, source, target.name):
         try:
-            if isinstance(place, Path):
-                shutil.copyfile(place, target)
-            else:
-                # pooch tests the bar for truth, and an idle tqdm is true only with a total.
-                with tqdm(total=1, desc=target.name, unit="B", unit_scale=True) as bar:
-                    get = pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=STALL_SECONDS)
-                    get(place, str(target), None)
-            if pooch.file_hash(str(target)) == published.checksums[target.name]:
-                return
-            failures.append(f"  {place}: wrong checksum, so it is damaged or another file")
-        except OSError as error:  # the errors of requests are OSErrors too
-            failures.append(f"  {place}: {error.strerror or error}")
+            return fetch(place, target, published.checksums[target.name])
+        except PlaceFailed as failure:
+            failures.append(f"  {place}: {failure}")
     raise DataError(
         f"Could not get {target.name}. Tried:\n" + "\n".join(failures) + "\n"
         f"Get the file some other way, put it in {data_folder()}, and download again without "

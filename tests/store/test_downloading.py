@@ -1,6 +1,8 @@
 """Downloads, from a loopback server that publishes the samples as if they were the full sets."""
 
 import dataclasses
+import errno
+import gzip
 import hashlib
 import os
 import pickle
@@ -13,12 +15,13 @@ import tarfile
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from helpers import CsvImages, DataError, Mnist, download, locate
 from helpers.__main__ import main
-from helpers.store import downloading
+from helpers.store import fetching
 from helpers.store.catalog import CATALOG
 from helpers.store.locating import SAMPLES
 
@@ -28,6 +31,7 @@ CIFAR = "cifar-100-python.tar.gz"
 @pytest.fixture
 def publish(server, home, monkeypatch):
     """Serve a set at /good, with /first, which has nothing, as the mirror to be tried first."""
+    monkeypatch.setattr(fetching, "PAUSE_SECONDS", 0)
 
     def publish(name):
         published, folder = CATALOG[name], server.folder / "good"
@@ -81,9 +85,11 @@ def test_mnist_csv_is_mnist_written_out(publish):
     assert [*train, *valid] == list(Mnist()) and list(test) == list(Mnist(split="test"))
 
 
-def answer(body, length=None):
+def answer(body, length=None, encoding=None):
     def fault(handler):
         handler.send_response(200)
+        if encoding:
+            handler.send_header("Content-Encoding", encoding)
         handler.send_header("Content-Length", str(length or len(body)))
         handler.end_headers()
         handler.wfile.write(body)
@@ -92,31 +98,97 @@ def answer(body, length=None):
 
 
 def reset(handler):
-    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    os.close(handler.connection.detach())
+    at_once = struct.pack("HH" if os.name == "nt" else "ii", 1, 0)
+    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, at_once)
+    socket.close(handler.connection.detach())
 
 
-FAULTS = {
+def stall_halfway(handler):
+    answer(b"\x1f\x8b", length=10_000)(handler)
+    handler.server.closing.wait(30)
+
+
+DROPS = {
     "reset": reset,
-    "wrong bytes": answer(b"\x1f\x8b" + bytes(5000)),
-    "404": lambda handler: handler.send_error(404),
-    "web page": answer(b"<html>Sign in to the campus network</html>"),
     "cut off": answer(b"\x1f\x8b", length=10_000),
     "dropped": lambda handler: handler.connection.shutdown(socket.SHUT_RDWR),
-    "stalled": lambda handler: handler.server.closing.wait(30),
+}
+# Each with the cause that the error must give, and how often one address is asked.
+FAULTS = {
+    **{name: (drop, "the connection dropped", 3) for name, drop in DROPS.items()},
+    "wrong bytes": (answer(b"\x1f\x8b" + bytes(5000)), "wrong checksum", 1),
+    "404": (lambda handler: handler.send_error(404), "404 Not Found", 1),
+    "web page": (answer(b"<html>Sign in to the campus network</html>"), "wrong checksum", 1),
+    "compressed page": (answer(gzip.compress(b"<html>"), encoding="gzip"), "wrong checksum", 2),
+    "falsely compressed": (answer(b"<html>", encoding="gzip"), "failed to decode", 2),
+    "stalled": (lambda handler: handler.server.closing.wait(30), "nothing came for", 1),
+    "stalled halfway": (stall_halfway, "nothing came for", 1),
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
-def test_a_fault_tries_the_next_mirror_and_then_explains(fault, publish, server, home, monkeypatch):
-    monkeypatch.setattr(downloading, "STALL_SECONDS", 1.5)
+@pytest.mark.parametrize(("fault", "cause", "attempts"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_tries_the_next_mirror_and_then_explains(
+    fault, cause, attempts, publish, server, home, monkeypatch
+):
+    monkeypatch.setattr(fetching, "STALL_SECONDS", 1.5)
     publish("cifar100")
-    server.faults = {f"/first/{CIFAR}": fault, f"/good/{CIFAR}": fault}
-    with pytest.raises(DataError, match=f"(?s)/first/{CIFAR}.*/good/{CIFAR}.*put it in"):
+    first, second = f"/first/{CIFAR}", f"/good/{CIFAR}"
+    server.faults = {first: fault, second: fault}
+    with pytest.raises(DataError, match=f"{first}: .*{cause}.*\n.*{second}: .*\n.*put it in"):
         download("cifar100")
+    assert server.requests == [first] * attempts + [second] * attempts
     assert leftovers(home) == []
-    del server.faults[f"/good/{CIFAR}"]
+    del server.faults[second]
     assert contents(download("cifar100")) == contents(SAMPLES / "cifar-100-python")
+
+
+@pytest.mark.parametrize("drop", DROPS.values(), ids=DROPS)
+def test_a_dropped_connection_is_tried_again(drop, publish, server):
+    answers = iter([drop, drop, answer((publish("cifar100") / CIFAR).read_bytes())])
+    server.faults[f"/good/{CIFAR}"] = lambda handler: next(answers)(handler)
+    folder = download("cifar100", source=f"{server.url}/good")
+    assert contents(folder) == contents(SAMPLES / "cifar-100-python")
+
+
+@pytest.mark.parametrize("name", ["mnist", "cifar100", "tiny-imagenet"])
+@pytest.mark.parametrize("encode", [bytes, gzip.compress], ids=["only labelled", "compressed"])
+def test_a_file_served_with_gzip_encoding_passes_its_checksum(name, encode, publish, server):
+    for file in publish(name).iterdir():
+        server.faults[f"/good/{file.name}"] = answer(encode(file.read_bytes()), encoding="gzip")
+    folder = download(name, source=f"{server.url}/good")
+    assert contents(folder) == contents(SAMPLES / folder.name)
+
+
+def test_the_request_names_the_course(publish, server):
+    agents, send = [], answer((publish("cifar100") / CIFAR).read_bytes())
+
+    def note_the_agent(handler):
+        agents.append(handler.headers["User-Agent"])
+        send(handler)
+
+    server.faults[f"/first/{CIFAR}"] = note_the_agent
+    download("cifar100")
+    assert agents == ["files-to-batches (the PyTorch course From Files to Batches)"]
+
+
+@pytest.mark.parametrize("from_folder", [False, True])
+def test_a_full_disk_is_not_blamed_on_the_mirror(from_folder, publish, server, home, monkeypatch):
+    folder, open_file = publish("cifar100"), Path.open
+    server.faults[f"/first/{CIFAR}"] = answer((folder / CIFAR).read_bytes())
+
+    def no_space(chunk):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def open_on_a_full_disk(path, mode="r", *args, **kwargs):
+        file = open_file(path, mode, *args, **kwargs)
+        if "w" in mode:
+            file.write = no_space
+        return file
+
+    monkeypatch.setattr(Path, "open", open_on_a_full_disk)
+    with pytest.raises(DataError, match="could not be stored.*No space left.*Free some space"):
+        download("cifar100", source=folder if from_folder else None)
+    assert f"/good/{CIFAR}" not in server.requests and leftovers(home) == []
 
 
 def test_a_refused_connection_is_explained(home):
