@@ -1,4 +1,4 @@
-"""run.py's decisions. Its real installation is what .ci/run starts with."""
+"""run.py's decisions, with no command run. test_run_with_pip.py has those that rest on pip."""
 
 import shutil
 import sys
@@ -11,12 +11,15 @@ import run
 
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
-    """A bare machine on which commands are recorded, and succeed unless told otherwise."""
+    """A bare Linux machine with a GPU, on which commands are recorded, and succeed by default."""
     shutil.copy(run.ROOT / "pyproject.toml", tmp_path)
     state = SimpleNamespace(commands=[], installed=set(), failing=[], venv=tmp_path / ".venv")
+    state.system, state.build, state.has_driver = "Linux", "linux-x86_64", True
+    state.pip_settings, state.torch = "", None
 
     def call(command, **_):
         state.commands.append(" ".join(command[1:]))
+        print("RAN", state.commands[-1])
         if state.failing and state.failing[0] in state.commands[-1]:
             return bool(state.failing.pop(0))
         if "venv" in command:
@@ -25,13 +28,22 @@ def machine(tmp_path, monkeypatch):
             state.installed.add(command[0])
         return 0
 
-    def succeeds(python, *arguments):
-        return python in state.installed if "-c" in arguments else state.venv.exists()
+    def output_of(python, *arguments):
+        if "config" in arguments:
+            return state.pip_settings
+        if "-c" not in arguments:
+            return "" if state.venv.exists() else None
+        if arguments[2:] == ("torch",) and state.torch:
+            return state.torch
+        return "2.10.0" if python in state.installed else None
 
     monkeypatch.setattr(run, "ROOT", tmp_path)
     monkeypatch.setattr(run, "VENV", state.venv)
     monkeypatch.setattr(run, "VENV_PYTHON", "venv-python")
-    monkeypatch.setattr(run, "succeeds", succeeds)
+    monkeypatch.setattr(run, "output_of", output_of)
+    monkeypatch.setattr(run, "has_nvidia_driver", lambda: state.has_driver)
+    monkeypatch.setattr(run.platform, "system", lambda: state.system)
+    monkeypatch.setattr(run.sysconfig, "get_platform", lambda: state.build)
     monkeypatch.setattr(run.subprocess, "call", call)
     monkeypatch.setattr(run.platform, "machine", lambda: "arm64")
     state.installs = lambda: [c for c in state.commands if c.startswith("-m pip install")]
@@ -89,3 +101,55 @@ def test_an_intel_mac_is_explained(machine, monkeypatch):
     monkeypatch.setattr(run.platform, "machine", lambda: "x86_64")
     with pytest.raises(SystemExit, match="Intel Macs"):
         run.prepare([])
+
+
+def test_an_arm_python_on_windows_is_explained(machine):
+    machine.system, machine.build = "Windows", "win-arm64"
+    with pytest.raises(SystemExit, match="x64"):
+        run.prepare([])
+    assert machine.installs() == []
+
+
+@pytest.mark.parametrize("system", ["Linux", "Windows", "Darwin"])
+@pytest.mark.parametrize("has_driver", [False, True])
+@pytest.mark.parametrize("torch", [None, "2.10.0"])
+def test_which_machines_get_the_cpu_build_or_advice(system, has_driver, torch, machine, capsys):
+    machine.system, machine.has_driver, machine.torch = system, has_driver, torch
+    run.prepare([])
+    case = system, has_driver, torch
+    assert (run.CPU_INDEX in machine.installs()[0]) == (case == ("Linux", False, None))
+    before_installing = capsys.readouterr().out.split("RAN -m pip install")[0]
+    for words in ("has no CUDA", r".venv\Scripts\python -m pip uninstall", "get-started"):
+        assert (words in before_installing) == (case == ("Windows", True, None))
+
+
+@pytest.mark.parametrize(
+    ("library", "program", "expected"),
+    [(True, None, True), (False, "found", True), (False, None, False)],
+)
+def test_a_driver_is_known_by_its_library_or_its_program(library, program, expected, monkeypatch):
+    def load(name):
+        if not library:
+            raise OSError(name)
+
+    monkeypatch.setattr(run.ctypes, "CDLL", load)
+    monkeypatch.setattr(run.shutil, "which", {"nvidia-smi": program}.get)
+    assert run.has_nvidia_driver() == expected
+
+
+@pytest.mark.parametrize("torch", ["2.10.0+cu130", "2.10.0+cpu"])
+def test_a_repair_never_replaces_a_build_that_the_user_chose(torch, machine):
+    machine.torch, machine.failing = torch, ["import torch"]
+    with pytest.raises(SystemExit, match="would\nreplace your PyTorch 2.10.0"):
+        run.prepare([])
+    assert machine.installs() == ["-m pip install -e ."]
+
+
+def test_a_failure_in_a_deep_folder_on_windows_names_the_path(machine, monkeypatch):
+    machine.system = "Windows"
+    for spare, is_named in [(0, False), (-1, True)]:
+        monkeypatch.setattr(run, "LONGEST_WINDOWS_FOLDER", len(str(run.ROOT)) + spare)
+        machine.failing = ["pip install"]
+        with pytest.raises(SystemExit) as stopped:
+            run.prepare([])
+        assert ("too long for Windows" in str(stopped.value)) == is_named
