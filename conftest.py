@@ -1,19 +1,30 @@
 """Settings for the whole run. This lies at the root so that nbval's notebooks get them too."""
 
 import os
+import platform
 import shutil
 import tempfile
+import tomllib
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
+
+import helpers
 
 ROOT = Path(__file__).parent
 EXTRAS = {"18_tf_data": "tensorflow", "19_mindspore": "mindspore"}
+# These are about the machine, not the lesson, and nbval would take them for a changed output.
+MACHINE_WARNINGS = [
+    "ignore:CUDA initialization:UserWarning",  # an old driver; even backward() on the CPU says it
+    "ignore::UserWarning:torch.cuda",  # an old card
+    "ignore:This DataLoader will create:UserWarning",  # more workers than cores
+]
 
 
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="run the slow tests, and skip no extra")
+    parser.addoption("--all", action="store_true", help="add the slow tests, and need the extras")
 
 
 def pytest_configure(config):
@@ -27,7 +38,26 @@ def pytest_configure(config):
         os.environ["OMP_NUM_THREADS"] = "1"  # or the tests would fight over the cores
     for name in ("HELPERS_STRICT", "NBGRADER_EXECUTION", "MPLBACKEND"):
         os.environ.pop(name, None)
+    os.environ["PYTHONWARNINGS"] = ",".join(MACHINE_WARNINGS)
+    if not os.environ.get("HELPERS_DEVICE"):
+        # If the GPU does not work, that is said once here, and not in each lesson.
+        os.environ["HELPERS_DEVICE"] = str(helpers.pick_device())
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "notebooks" / "sanitize.cfg")
+
+
+def why_skip(extra, needs_all):
+    """Say why an extra's lesson is skipped, or return None if it must run."""
+    if find_spec(extra) is not None:
+        return None
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    markers = [Requirement(need).marker for need in project["optional-dependencies"][extra]]
+    if not any(marker is None or marker.evaluate() for marker in markers):
+        return (
+            f"the lesson needs {extra}, which has no build for Python {platform.python_version()}"
+        )
+    if needs_all:
+        return None
+    return f"the lesson needs the extra {extra}: run %pip install {extra}, or test --all"
 
 
 def is_slow(item):
@@ -40,13 +70,11 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.path.suffix == ".ipynb":  # a lesson's cells need one kernel
                 item.add_marker(pytest.mark.xdist_group(item.path.stem))
-    if config.getoption("--all"):
-        return
-    config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
-    items[:] = [item for item in items if not is_slow(item)]
+    if not config.getoption("--all"):
+        config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
+        items[:] = [item for item in items if not is_slow(item)]
     for lesson, extra in EXTRAS.items():
-        if find_spec(extra) is None:
-            how = f"the lesson needs the extra {extra}: run %pip install {extra}, or test --all"
+        if reason := why_skip(extra, needs_all=config.getoption("--all")):
             for item in items:
                 if lesson in item.nodeid and "test_form.py" not in item.nodeid:
-                    item.add_marker(pytest.mark.skip(reason=how))
+                    item.add_marker(pytest.mark.skip(reason=reason))

@@ -4,23 +4,23 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - pytorch>=2.11
-  - torchvision>=0.26
+  - pytorch>=2.10
+  - torchvision>=0.25
   - numpy>=2.0
   - pillow>=11.0
-  - pandas>=2.2.3
+  - pandas>=2.2.2
   - matplotlib-base>=3.9.2
   - requests>=2.32.3
   - urllib3>=2.2
   - tqdm>=4.66
   - filelock>=3.16
   - platformdirs>=4.3
-  - psutil>=6.1
+  - psutil>=5.9.5
   - lazy-loader>=0.4
   - webdataset>=1.0.2
   - nbformat>=5.10
   - jupyterlab>=4.3
-  - ipykernel>=6.29
+  - ipykernel>=6.17.1
   - pytest>=8.3
   - pytest-xdist>=3.6
   - pytest-timeout>=2.3

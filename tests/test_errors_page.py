@@ -26,6 +26,12 @@ from helpers import Cifar10, TinyImageNet, locate
 PAGE = (Path(__file__).parents[1] / "docs" / "errors.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### (.*)\n((?:(?!^##).*\n)*)", PAGE, re.MULTILINE))
 ENTRIES = {}
+# The lines that only some machines can print, and whether this one can.
+POSSIBLE_HERE = {
+    "Can't get attribute 'MyDataset'": sys.version_info < (3, 14),
+    "module '__main__' has no attribute 'MyDataset'": sys.version_info >= (3, 14),
+    "insufficient shared memory (shm)": sys.platform != "win32",  # Windows builds leave it out
+}
 
 
 def entry(title):
@@ -336,7 +342,7 @@ def test_the_entry_is_true(title, tmp_path):
     quoted = re.search(r"```text\n(.*?)```", SECTIONS[title], re.DOTALL)
     assert bool(quoted) == bool(messages)
     for line in quoted[1].splitlines() if quoted else []:
-        assert line in messages
+        assert (line in messages) == POSSIBLE_HERE.get(line, True), f"{line!r} and {messages}"
 
 
 def test_every_entry_is_covered_and_complete():

@@ -38,8 +38,8 @@ def test_formats_and_the_command_line_import_no_torch():
 
 
 def test_imports_point_one_way():
-    layers = ["errors", "formats", "store", "datasets", "pixels", "loaders", "stats", "show"]
-    layers += ["auditing", "course", "__main__", "__init__"]
+    layers = ["errors", "notices", "formats", "store", "datasets", "pixels", "loaders", "stats"]
+    layers += ["show", "auditing", "course", "__main__", "__init__"]
     for path in (ROOT / "helpers").rglob("*.py"):
         parts = path.relative_to(ROOT / "helpers").with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

@@ -12,7 +12,7 @@ from torchvision.transforms.v2.functional import pil_to_tensor
 
 from ..datasets import AnnotatedImages
 from ..formats.files import PathLike
-from .device import DeviceLoader
+from .device_loader import DeviceLoader
 
 
 class _AttackItems(Dataset[tuple[torch.Tensor, int, int, str]]):

@@ -16,6 +16,9 @@ from torch.nn.functional import embedding_bag
 
 from ..errors import DataError
 
+# From this many values on, Apple's GPU can gather zeros in place of pixels, with no error.
+MPS_LIMIT = 2**31
+
 
 class Shifts:
     """RandomCrop and a flip. Every crop is a view of one buffer, so one gather does it all."""
@@ -133,6 +136,12 @@ def _uniform(shape: Sequence[int], generator: torch.Generator) -> Tensor:
 
 
 def _zeros(shape: Sequence[int], device: torch.device) -> Tensor:
+    if device.type == "mps" and math.prod(shape) >= MPS_LIMIT:
+        raise DataError(
+            f"These images need {math.prod(shape) / 1e9:,.1f} GB in one tensor, and from "
+            f"{MPS_LIMIT / 1e9:.1f} GB PyTorch can give wrong pixels on mps without an error. "
+            'Pass device="cpu", and move each batch to the GPU in your loop.'
+        )
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         free = torch.cuda.mem_get_info(device)[0] + cached

@@ -1,88 +1,81 @@
-"""Choosing a device, and a loader that delivers its batches there."""
+"""Choosing a device, and making sure that it works."""
 
-from collections.abc import Iterator
-from typing import Any
+import functools
+import os
+import warnings
 
-import numpy as np
 import torch
-from torch.utils.data import DataLoader
+
+from ..notices import notify
 
 Device = torch.device | str | int | None
 
+MOST_REASON_CHARACTERS = 200  # torch's messages can run to a page
+
 
 def pick_device() -> torch.device:
-    """Return the best device at hand: CUDA, else Apple's MPS, else the CPU."""
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    if torch.backends.mps.is_available():
-        return torch.device("mps")
-    return torch.device("cpu")
+    """Return the best device that works: CUDA, else Apple's MPS, else the CPU.
+
+    If a GPU is there but cannot be used, one line says why, once. The environment variable
+    ``HELPERS_DEVICE``, such as ``cpu`` or ``cuda:1``, overrides the choice.
+
+    Raises:
+        ValueError: The device in ``HELPERS_DEVICE`` cannot be used.
+    """
+    chosen = os.environ.get("HELPERS_DEVICE", "").strip()
+    if not chosen:
+        return _best_device()
+    try:
+        return _proven(chosen)
+    except Exception as error:
+        raise ValueError(
+            f"HELPERS_DEVICE is {chosen!r}, which cannot be used here ({_first_line(error)}). "
+            "Set it to cpu, or remove it to get the best device that works."
+        ) from None
 
 
 def resolve_device(device: Device) -> torch.device:
-    """Return the device that was asked for, and refuse at once one that is not there."""
+    """Return the device that was asked for, and refuse at once one that does not work."""
     if device is None:
         return pick_device()
     if isinstance(device, bool):
         raise TypeError(f"device must be a device, not {device}. Did you mean val={device}?")
     try:
-        torch.empty(0, device=device)
+        return _proven(device)
     except (AssertionError, RuntimeError) as error:  # torch asserts if it was built without CUDA
-        reason = str(error).splitlines()[0][:200]
         raise ValueError(
-            f"The device {device!r} cannot be used here ({reason}). Leave device out to get the "
-            "best one at hand."
+            f"The device {device!r} cannot be used here ({_first_line(error)}). Leave device out "
+            "to get the best one at hand."
         ) from None
+
+
+@functools.cache
+def _proven(device: torch.device | str | int) -> torch.device:
+    """Do one tiny sum on the device. What a failure raises depends on the device and the build."""
+    total = torch.ones(1, device=device) + 1
+    if not total.is_meta:
+        total.item()  # a GPU may report a failure only when we wait for the result
     return torch.device(device)
 
 
-def epoch_seeds(seed: int, epoch: int, count: int) -> list[int]:
-    """Return unrelated seeds for an epoch; ``seed + epoch`` would make two runs overlap."""
-    return [int(s) for s in np.random.SeedSequence([seed % 2**64, epoch]).generate_state(count)]
-
-
-class DeviceLoader(DataLoader[Any]):
-    """A DataLoader with random numbers of its own, which moves whole batches to a device."""
-
-    def __init__(
-        self, dataset: Any, batch_size: int, device: Device, seed: int, **args: Any
-    ) -> None:
-        if "generator" in args:
-            raise TypeError("This loader makes its own generator. Pass seed= instead.")
-        super().__init__(dataset, batch_size, generator=torch.Generator(), **args)
-        self.device = resolve_device(device)
-        self._seed = seed
-        self._epoch = 0
-
-    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        order_seed, transform_seed = epoch_seeds(self._seed, self._epoch, 2)
-        self._epoch += 1
-        assert self.generator is not None
-        self.generator.manual_seed(order_seed)  # the workers' seeds come from it too
-        state = torch.Generator().manual_seed(transform_seed).get_state()
-        batches = None
-        while True:
-            # Transforms draw from torch's global generator, so lend it our state for one batch.
-            callers_state = torch.get_rng_state()
-            torch.set_rng_state(state)
+@functools.cache  # so that a program never changes its device halfway
+def _best_device() -> torch.device:
+    for name, backend in (("cuda", torch.cuda), ("mps", torch.backends.mps)):
+        problems: list[object] = []
+        with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                if batches is None:
-                    batches = super().__iter__()
-                batch = next(batches, None)
-                state = torch.get_rng_state()
-            finally:
-                torch.set_rng_state(callers_state)
-            if batch is None:
-                return
-            yield self._move(batch)
+                # Being available is not enough: a card may be too old for this build of PyTorch.
+                if backend.is_available():
+                    return _proven(name)
+            except Exception as error:
+                problems.append(error)
+        # With a driver that is too old, there is only a warning.
+        problems += [warning.message for warning in caught]
+        if problems:
+            notify(f"Using the CPU, because {name} cannot be used: {_first_line(problems[0])}")
+    return torch.device("cpu")
 
-    def _move(self, batch: Any) -> Any:
-        if isinstance(batch, torch.Tensor):
-            return batch.to(
-                self.device, non_blocking=self.pin_memory and self.device.type == "cuda"
-            )
-        if isinstance(batch, dict):
-            return {name: self._move(part) for name, part in batch.items()}
-        if isinstance(batch, list | tuple):
-            return [self._move(part) for part in batch]
-        return batch
+
+def _first_line(problem: object) -> str:
+    line = str(problem).strip().partition("\n")[0]
+    return line[:MOST_REASON_CHARACTERS]

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from .augments import crops_for
 from .decoding import beneath_subsets, image_shape, read_blocks
-from .device import Device, epoch_seeds, resolve_device
+from .device import Device, resolve_device
+from .device_loader import epoch_seeds
 
 # Values made in one go: on a CPU about what its cache holds, and on a GPU enough to keep it busy.
 _AT_ONCE_ON_CPU, _AT_ONCE_ON_GPU = 2**20, 2**26

@@ -12,7 +12,8 @@ from torchvision.transforms import v2
 from ..datasets import Cifar10, Cifar100, ImageDataset, TinyImageNet
 from ..errors import DataError
 from ..formats.files import PathLike
-from .device import Device, DeviceLoader
+from .device import Device
+from .device_loader import DeviceLoader
 from .in_memory import TensorLoader
 
 # Evaluation sees every image once and in order, whatever was asked for training.

@@ -1,13 +1,13 @@
 """Finding a data set: the full one if the user has it, else the bundled sample."""
 
 import os
-import sys
 from pathlib import Path
 
 import platformdirs
 
 from ..errors import first_few
 from ..formats.files import absolute
+from ..notices import in_notebook, notify
 from .catalog import look_up
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -46,14 +46,11 @@ def locate(name: str) -> Path:
         return folder
     if name not in _announced:
         _announced.add(name)
-        in_notebook = "ipykernel" in sys.modules
         command = f"python -m helpers download {name}"
-        if in_notebook:
+        if in_notebook():
             command = f'from helpers import download; download("{name}")'
         notice = f"Using the bundled sample of {name} ({published.sample}).\n"
         if folder.exists():
             notice += f"Your copy in {folder} lacks {first_few(lacking)}.\n"
-        # A script's own output stays clean; a notebook would paint stderr red.
-        stream = sys.stdout if in_notebook else sys.stderr
-        print(f"{notice}For the full set, run: {command}", file=stream)
+        notify(f"{notice}For the full set, run: {command}")
     return SAMPLES / published.layout.folder

@@ -45,7 +45,7 @@ class OwnGenerator:
 
 
 class Stream(data.IterableDataset):
-    def __init__(self, is_shared_out, transform=lambda image: image):
+    def __init__(self, is_shared_out, transform=torch.clone):
         self.is_shared_out, self.transform = is_shared_out, transform
 
     def __iter__(self):

@@ -2,7 +2,6 @@ import io
 import json
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -10,6 +9,7 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -63,8 +63,6 @@ def test_a_jupyter_option_is_not_taken_for_the_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def lab_address(tmp_path, monkeypatch):
     """Start JupyterLab as a user does, and give the address at which it lands."""
-    if sys.platform == "win32":
-        pytest.skip("JupyterLab would outlive its parent")
     for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path / name))
     with socket.socket() as probe:
@@ -73,7 +71,7 @@ def lab_address(tmp_path, monkeypatch):
     options = ["--no-browser", "--ip=127.0.0.1", "--port", str(port), "--IdentityProvider.token=t"]
     options.append("--LabApp.extension_manager=readonly")  # the default one asks a registry
     command = [sys.executable, "-m", "helpers", "start", tmp_path / "mine", *options]
-    with subprocess.Popen(command) as lab:
+    with psutil.Popen(command) as lab:
         try:
             for _ in range(240):
                 assert lab.poll() is None
@@ -83,7 +81,11 @@ def lab_address(tmp_path, monkeypatch):
                 time.sleep(0.25)
             yield landing
         finally:
-            lab.terminate()
+            # On Windows JupyterLab is a child of the command, and would outlive it.
+            family = [lab, *lab.children(recursive=True)] if lab.is_running() else []
+            for process in family:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
 
 def test_jupyterlab_serves_the_copies_with_lesson_00_first(lab_address):

@@ -56,9 +56,11 @@ SAME = {
 
 @pytest.mark.parametrize("reader", [CsvImages, AnnotatedImages])
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
-def test_same_items(content, reader, read):
+def test_same_items(content, reader, read, tmp_path):
     dataset = read(content, reader)
-    assert [Path(path).name for path in dataset.paths] == NAMES
+    # macOS finds a file by either Unicode form of its name, so compare files, not spellings.
+    for path, name in zip(dataset.paths, NAMES, strict=True):
+        assert Path(path).samefile(tmp_path / name)
     assert dataset.targets == [2, 0, 2] and dataset.classes == ["0", "1", "2"]
 
 

@@ -2,6 +2,7 @@ import multiprocessing
 import pickle
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from torchvision.transforms import v2
 
 import helpers
 from helpers import DataError, TensorLoader, audit_loader
-from helpers.loaders import in_memory
+from helpers.loaders import crops, in_memory
 
 from .test_ready_made import SETS, as_bytes, epoch, stored
 
@@ -212,6 +213,23 @@ class Endless:
 def test_refusals(dataset, args, error, words):
     with pytest.raises(error, match=words):
         TensorLoader(dataset, **{"batch_size": 2, **args})
+
+
+@pytest.mark.parametrize(
+    ("count", "augment"),
+    [(2**13, None), (2**12, v2.RandomHorizontalFlip()), (2**13, v2.RandomResizedCrop(8))],
+)
+def test_mps_is_refused_a_size_that_it_would_get_wrong(count, augment, monkeypatch):
+    monkeypatch.setattr(in_memory, "resolve_device", torch.device)  # so that no Mac is needed
+    images = [(torch.zeros(1, 2**9, 2**9, dtype=torch.uint8), 0)] * count
+    with pytest.raises(DataError, match='wrong pixels on mps.*device="cpu"'):
+        TensorLoader(images, 8, device="mps", augment=augment)
+
+
+def test_mps_is_given_a_size_just_below_its_limit(monkeypatch):
+    monkeypatch.setattr(torch, "zeros", lambda shape, dtype, device: (shape, device.type))
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=2**32))
+    assert crops._zeros([2**31 - 1], torch.device("mps")) == ([2**31 - 1], "mps")
 
 
 @pytest.mark.parametrize("augment", [None, SHIFT, ZOOM])

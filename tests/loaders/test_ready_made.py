@@ -114,15 +114,6 @@ def test_whole_batches_move_so_spawned_workers_work(device):
     assert train.dataset[0][0].device.type == "cpu"
 
 
-@pytest.mark.parametrize(
-    ("cuda", "mps", "expected"), [(True, True, "cuda"), (False, True, "mps"), (False, False, "cpu")]
-)
-def test_pick_device(cuda, mps, expected, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert helpers.pick_device() == torch.device(expected)
-
-
 def test_wrong_arguments_are_refused_when_the_loader_is_made():
     with pytest.raises(ValueError, match="'cuda:99' cannot be used"):
         load_cifar_10(8, "cuda:99")

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_notebook, new_output
 from nbval.plugin import get_sanitize_patterns
 
@@ -14,8 +15,31 @@ from .reading import LESSONS, ROOT, cells_of
 RULES = Path(__file__).with_name("sanitize.cfg").read_text()
 
 
-def test_a_changed_output_fails_and_only_what_is_sanitised_passes(tmp_path, monkeypatch):
+@pytest.fixture
+def verdicts_of(tmp_path, monkeypatch):
+    """Run nbval on cells, each a pair of its code and its saved output, as a user's run would."""
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # a -k there would deselect the cells
+    for name in ("HELPERS_DEVICE", "PYTHONWARNINGS"):
+        monkeypatch.delenv(name)
+
+    def verdicts_of(pairs):
+        cells = [
+            new_code_cell(code, execution_count=1, outputs=[new_output("stream", text=f"{text}\n")])
+            for code, text in pairs
+        ]
+        nbformat.write(new_notebook(cells=cells), tmp_path / "cells.ipynb")
+        settings = ["-c", "pyproject.toml", "-p", "conftest", "-p", "no:cacheprovider"]
+        command = [sys.executable, "-m", "pytest", *settings, "--color=no", "-v"]
+        result = subprocess.run(
+            [*command, tmp_path / "cells.ipynb"], cwd=ROOT, capture_output=True, text=True
+        )
+        print(result.stdout, result.stderr)
+        return re.findall(r"Cell \d.* (PASSED|FAILED)", result.stdout)
+
+    return verdicts_of
+
+
+def test_a_changed_output_fails_and_only_what_is_sanitised_passes(verdicts_of):
     saved_and_new = [
         ("test accuracy 91.0%, took 2.2 s", "test accuracy 88.5%, took 13.0 s"),
         ("device: cuda", "device: cpu"),
@@ -24,18 +48,31 @@ def test_a_changed_output_fails_and_only_what_is_sanitised_passes(tmp_path, monk
         ("torch.Size([4, 3])", "torch.Size([3, 4])"),
         ("batch is on cpu", "batch is on cuda"),
     ]
+    verdicts = verdicts_of((f"print({new!r})", saved) for saved, new in saved_and_new)
+    assert verdicts == ["PASSED"] * 2 + ["FAILED"] * 4
+
+
+# Python runs this as it starts, so that the tests and their kernels all have the old driver.
+OLD_DRIVER = """
+import warnings, torch
+def is_available():
+    warnings.warn("CUDA initialization: The NVIDIA driver on your system is too old")
+    return False
+torch.cuda.is_available = is_available
+"""
+
+
+def test_a_drivers_warning_passes_and_another_warning_fails(verdicts_of, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(OLD_DRIVER)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    old_card = r"warnings.warn_explicit('\n Found GPU0', UserWarning, 'file', 1, 'torch.cuda')"
     cells = [
-        new_code_cell(
-            f"print({new!r})", execution_count=1, outputs=[new_output("stream", text=f"{saved}\n")]
-        )
-        for saved, new in saved_and_new
+        ("import helpers; print('device:', helpers.pick_device())", "device: cpu"),
+        ("import torch; print(torch.cuda.is_available())", "False"),
+        (f"import warnings; {old_card}; print('done')", "done"),
+        ("warnings.warn('The lesson has a fault'); print('done')", "done"),
     ]
-    nbformat.write(new_notebook(cells=cells), tmp_path / "changed.ipynb")
-    settings = ["-c", "pyproject.toml", "-p", "conftest", "-p", "no:cacheprovider"]
-    command = [sys.executable, "-m", "pytest", *settings, "-v", str(tmp_path / "changed.ipynb")]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    verdicts = re.findall(r"Cell \d.* (PASSED|FAILED)", result.stdout)
-    assert verdicts == ["PASSED"] * 2 + ["FAILED"] * 4, result.stdout + result.stderr
+    assert verdicts_of(cells) == ["PASSED"] * 3 + ["FAILED"]
 
 
 def test_every_rule_is_read_and_needed():

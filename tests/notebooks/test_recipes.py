@@ -95,6 +95,15 @@ def test_fast_recipe_can_leave_images_as_they_are_and_refuses_floats():
         make(pixels / 255, range(5), 5, [0.5], [2.0], "cpu")
 
 
+def test_fast_recipe_refuses_on_mps_a_size_that_it_would_get_wrong(monkeypatch):
+    make, pixels = recipe_of(15)["FastLoader"], torch.empty(2**12, 1, 504, 504, device="meta")
+    arguments = pixels.byte(), range(len(pixels)), 8, [0.5], [2.0], "meta"
+    monkeypatch.setattr(torch.Tensor, "is_mps", True)  # so that no Mac is needed
+    assert len(make(*arguments, flip=False)) == len(make(*arguments, pad=3)) == 2**9
+    with pytest.raises(ValueError, match="On mps"):
+        make(*arguments)
+
+
 def test_stream_recipe_gives_each_item_to_one_rank(tmp_path, monkeypatch):
     Image.new("L", (4, 4)).save(tmp_path / "grey.JPEG")
     for key in range(12):

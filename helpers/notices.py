@@ -1,0 +1,12 @@
+"""Telling the user something that is no error."""
+
+import sys
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def notify(message: str) -> None:
+    # A script's own output stays clean; a notebook would paint stderr red.
+    print(message, file=sys.stdout if in_notebook() else sys.stderr)

@@ -1,0 +1,85 @@
+"""Choosing a device. The GPUs here are stand-ins, which fail as PyTorch documents."""
+
+import warnings
+
+import pytest
+import torch
+
+from helpers import load_prune_data, pick_device
+from helpers.loaders import device as choosing
+
+OLD_DRIVER = "CUDA initialization: The NVIDIA driver on your system is too old"
+OLD_CARD = "CUDA error: no kernel image is available for execution on the device"
+NO_MEMORY = "MPS backend out of memory"
+
+
+@pytest.fixture
+def gpus(monkeypatch):
+    """The GPUs that are available: each name maps to None if it works, else to its error."""
+    gpus, ones = {}, torch.ones
+
+    def ones_on(*shape, device):
+        kind = torch.device(device).type
+        if gpus.get(kind):
+            warnings.warn("\n    Found GPU0, which is\n    of an old kind.", stacklevel=1)
+            raise RuntimeError(f"{gpus[kind]}\nSome more lines\nof advice.")
+        return ones(*shape, device="cpu" if kind in gpus else device)
+
+    def forget():
+        choosing._best_device.cache_clear()
+        choosing._proven.cache_clear()
+
+    monkeypatch.delenv("HELPERS_DEVICE", raising=False)
+    monkeypatch.setattr("helpers.notices.in_notebook", lambda: False)
+    monkeypatch.setattr(torch, "ones", ones_on)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: "cuda" in gpus)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: "mps" in gpus)
+    forget()
+    yield gpus
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("working", "expected"), [(["cuda", "mps"], "cuda"), (["mps"], "mps"), ([], "cpu")]
+)
+def test_the_best_device_is_picked_without_a_word(working, expected, gpus, capsys):
+    gpus.update(dict.fromkeys(working))
+    assert pick_device() == torch.device(expected)
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "error"), [("cuda", OLD_CARD), ("mps", NO_MEMORY)])
+def test_a_gpu_that_fails_gives_way_with_one_line(name, error, gpus, capsys):
+    gpus[name] = error
+    assert pick_device() == torch.device("cpu")
+    gpus[name] = None  # the choice holds, even if the GPU recovers
+    assert next(iter(load_prune_data((2, 3), 2))).is_cpu
+    assert capsys.readouterr() == ("", f"Using the CPU, because {name} cannot be used: {error}\n")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_drivers_warning_becomes_the_one_line(gpus, monkeypatch, capsys):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: warnings.warn(OLD_DRIVER, stacklevel=1))
+    assert pick_device() == torch.device("cpu")
+    assert capsys.readouterr().err == f"Using the CPU, because cuda cannot be used: {OLD_DRIVER}\n"
+
+
+def test_the_setting_overrides_the_choice_but_not_an_argument(gpus, monkeypatch):
+    gpus["cuda"] = None
+    for setting, expected in [("cpu", "cpu"), ("cuda:1", "cuda:1"), ("", "cuda"), ("meta", "meta")]:
+        monkeypatch.setenv("HELPERS_DEVICE", setting)
+        assert pick_device() == torch.device(expected)
+    assert next(iter(load_prune_data((2, 3), 2))).is_meta
+    assert next(iter(load_prune_data((2, 3), 2, "cpu"))).is_cpu
+
+
+@pytest.mark.filterwarnings("ignore:\\s*Found GPU0")
+@pytest.mark.parametrize(("name", "cause"), [("gpu", "Expected one of cpu"), ("cuda", OLD_CARD)])
+def test_a_device_that_is_asked_for_never_gives_way(name, cause, gpus, monkeypatch):
+    gpus["cuda"] = OLD_CARD
+    with pytest.raises(ValueError, match=f"'{name}' cannot be used here .{cause}"):
+        load_prune_data((2, 3), 2, name)
+    monkeypatch.setenv("HELPERS_DEVICE", name)
+    with pytest.raises(ValueError, match=f"HELPERS_DEVICE is '{name}'.*{cause}.*Set it to cpu"):
+        pick_device()
