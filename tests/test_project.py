@@ -7,8 +7,12 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
 import yaml
+from packaging.markers import Marker
+from packaging.requirements import Requirement
 
+import conftest
 import helpers
 
 ROOT = Path(__file__).parents[1]
@@ -22,6 +26,38 @@ def test_the_conda_environment_is_in_step():
     listed = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     python, pip = f"python{project['requires-python']}", ["pip", {"pip": ["--editable ."]}]
     assert listed == [python, *wanted, *pip]
+
+
+HOSTED = {
+    "Colab": "torch==2.11.0 torchvision==0.26.0 pandas==2.2.3 numpy==2.1.3 ipykernel==6.17.1 "
+    "psutil==5.9.5 pillow==11.3.0 matplotlib==3.10.0 requests==2.32.4 urllib3==2.5.0 tqdm==4.67.3",
+    "Kaggle": "torch==2.10.0 torchvision==0.25.0 pandas==2.2.2",
+}
+
+
+@pytest.mark.parametrize("host", HOSTED)
+def test_our_bounds_allow_what_hosted_notebooks_have(host):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    ours = {need.name: need.specifier for need in map(Requirement, project["dependencies"])}
+    for pin in HOSTED[host].split():
+        name, version = pin.split("==")
+        assert version in ours[name], name
+
+
+@pytest.mark.parametrize(
+    ("extra", "python", "has_build"),
+    [("mindspore", "3.12", True), ("mindspore", "3.13", False), ("tensorflow", "3.14", True)],
+)
+def test_all_skips_only_an_extra_that_has_no_build(extra, python, has_build, monkeypatch):
+    evaluate = Marker.evaluate
+    monkeypatch.setattr(Marker, "evaluate", lambda self: evaluate(self, {"python_version": python}))
+    monkeypatch.setattr(conftest, "find_spec", lambda name: None)
+    if has_build:
+        assert conftest.why_skip(extra, needs_all=True) is None
+        assert f"%pip install {extra}" in conftest.why_skip(extra, needs_all=False)
+    else:
+        for needs_all in (False, True):
+            assert f"{extra}, which has no build for Python" in conftest.why_skip(extra, needs_all)
 
 
 def test_every_public_name_exists_and_is_documented():

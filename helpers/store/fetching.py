@@ -11,7 +11,7 @@ from pathlib import Path
 
 import requests
 from tqdm import tqdm
-from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError, SSLError
+from urllib3.exceptions import HTTPError, MaxRetryError, ProtocolError, ReadTimeoutError, SSLError
 
 ATTEMPTS = 3  # at one address, while its connection keeps dropping
 PAUSE_SECONDS = 1.0
@@ -110,4 +110,6 @@ def _failure(error: BaseException) -> PlaceFailed:
         return _Dropped()
     if isinstance(error, ReadTimeoutError):
         return PlaceFailed(f"nothing came for {STALL_SECONDS:g} seconds")
+    if isinstance(error, MaxRetryError):  # how urllib3 wraps a failure to connect
+        return PlaceFailed(str(error.reason))
     return PlaceFailed(str(error))

@@ -194,7 +194,7 @@ def test_a_full_disk_is_not_blamed_on_the_mirror(from_folder, publish, server, h
 def test_a_refused_connection_is_explained(home):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with pytest.raises(DataError, match="Could not get.*\n.*127.0.0.1"):
+        with pytest.raises(DataError, match="Could not get.*\n.*127.0.0.1.*Failed to establish"):
             download("cifar100", source=f"http://127.0.0.1:{closed.getsockname()[1]}")
 
 
