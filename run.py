@@ -37,7 +37,8 @@ This computer has an NVIDIA driver, but pip's default PyTorch for Windows has no
 work without it. To use the GPU, now (press Ctrl-C) or later, do this in the course's folder:
   1. Run: {python} -m pip uninstall torch torchvision
   2. Run the command that https://pytorch.org/get-started/locally/ gives for your CUDA version,
-     with "{python} -m pip" in place of "pip3"."""
+     with "{python} -m pip" in place of "pip3".
+  3. Run: python run.py"""
 
 
 def refuse_unsupported() -> None:

@@ -1,4 +1,5 @@
 import functools
+import multiprocessing
 import os
 import shutil
 import socket
@@ -13,6 +14,9 @@ import pytest
 from helpers.store import locating
 
 matplotlib.use("Agg")
+if "forkserver" in multiprocessing.get_all_start_methods():
+    # Such workers still get their dataset as a pickle, but need not each import PyTorch again.
+    multiprocessing.set_forkserver_preload(["torch", "torchvision"])
 
 ROOT = Path(__file__).parents[1]
 
