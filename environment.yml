@@ -19,7 +19,7 @@ dependencies:
   - lazy-loader>=0.4
   - webdataset>=1.0.2
   - nbformat>=5.10
-  - jupyterlab>=3.6.8
+  - jupyterlab>=4.3
   - ipykernel>=6.17.1
   - pytest>=8.3
   - pytest-xdist>=3.6
