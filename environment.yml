@@ -10,6 +10,7 @@ dependencies:
   - pillow>=11.0
   - pandas>=2.2.2
   - matplotlib-base>=3.9.2
+  - scikit-learn>=1.6
   - requests>=2.32.3
   - urllib3>=2.2
   - tqdm>=4.66
