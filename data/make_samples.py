@@ -71,6 +71,7 @@ TINY_IMAGENET = {
 }
 UNUSED_WORDS = {"n00001740": "entity", "n01443537": "goldfish", "n07753592": "banana"}
 ANIMALS = {"bird": "🐦🦜", "cat": "🐈🐱", "dog": "🐕🐶"}
+SUBJECTS = {"bird": "🐦🦜🦆🦉", "car": "🚗🚙🚕🚓", "fish": "🐟🐠🐡", "flower": "🌷🌹🌻🌼"}
 PROPS = {"ball": "⚽", "flower": "🌻"}
 
 
@@ -279,6 +280,29 @@ def save_photo(folder: Path, label: str, number: int, photo: Image.Image) -> str
     return name
 
 
+def make_scenes(folder: Path, studio: Studio) -> None:
+    """Thirty scenes of each class, shot twice, and sixteen more with no label."""
+
+    def shoot(label: str, paths: list[Path]) -> None:
+        scene = studio.background((112, 96))
+        emoji = studio.random.choice(SUBJECTS[label])
+        studio.place(scene, studio.cutout(emoji, studio.random.randint(72, 92)))
+        for path in paths:
+            left, top = studio.random.randint(0, 4), studio.random.randint(0, 4)
+            photo = scene.crop((left, top, left + scene.width - 4, top + scene.height - 4))
+            photo = ImageEnhance.Brightness(photo).enhance(studio.random.uniform(0.9, 1.1))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            photo.save(path, quality=85, optimize=True)
+
+    labels = list(SUBJECTS)
+    for number in range(120):
+        label = labels[number % len(labels)]
+        names = [f"scene{number + 1:03}_{shot}.jpg" for shot in "ab"]
+        shoot(label, [folder / "labelled" / label / name for name in names])
+    for number in range(16):
+        shoot(labels[number % len(labels)], [folder / "new" / f"IMG_{number + 1:04}.jpg"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--font", default=DEBIAN_FONT, help="the file NotoColorEmoji.ttf")
@@ -293,6 +317,7 @@ def main() -> None:
     make_cifar100(samples / "cifar-100-python", Studio(font, "cifar100"))
     make_tiny_imagenet(samples / "tiny-imagenet-200", Studio(font, "tiny-imagenet"))
     make_photos(samples / "photos", Studio(font, "photos"))
+    make_scenes(samples / "scenes", Studio(font, "scenes"))
 
 
 if __name__ == "__main__":

@@ -32,13 +32,13 @@ def locate(name: str) -> Path:
 
     Args:
         name: ``mnist``, ``mnist-csv``, ``cifar10``, ``cifar100``, ``tiny-imagenet``, or
-            ``photos``, which exists only as a sample.
+            ``photos`` or ``scenes``, which exist only as samples.
 
     Returns:
         The full set if the data folder holds it. Else the bundled sample, which is said once.
     """
-    if name == "photos":
-        return SAMPLES / "photos"
+    if name in ("photos", "scenes"):
+        return SAMPLES / name
     published = look_up(name)
     folder = published.layout.best_below(data_folder())
     lacking = published.layout.lacks(folder)
