@@ -1,6 +1,7 @@
 """Build the course as static pages: python run.py site [DIR]."""
 
 import argparse
+import base64
 import inspect
 import json
 import re
@@ -41,8 +42,8 @@ SETTINGS = {
 }
 CONTENTS = {
     "Look something up": ["recipes", "docs/errors", "reference"],
-    "The course": ["notebooks/0*", "notebooks/10*"],
-    "Going further": ["notebooks/1[1-9]*"],
+    "The course": ["notebooks/0*", "notebooks/10*", "notebooks/20*", "notebooks/17*"],
+    "Going further": ["notebooks/1[1-6]*", "notebooks/1[89]*"],
     "Manual": [
         *("docs/install", "docs/data", "docs/helpers", "docs/audit", "docs/performance"),
         *("docs/teaching", "data/README", "CONTRIBUTING"),
@@ -55,16 +56,19 @@ def recipe_sheet() -> str:
     index, sections = [], []
     for lesson in sorted((ROOT / "notebooks").glob("*.ipynb")):
         cells = json.loads(lesson.read_bytes())["cells"]
-        for at, cell in enumerate(cells):
-            if "recipe" not in cell["metadata"].get("tags", []):
-                continue
-            task, number = cell["metadata"]["task"], lesson.name[:2]
+        places = [
+            at for at, cell in enumerate(cells) if "recipe" in cell["metadata"].get("tags", [])
+        ]
+        for count, at in enumerate(places, 1):
+            task, number = cells[at]["metadata"]["task"], lesson.name[:2]
+            anchor = f"recipe-{number}" if count == 1 else f"recipe-{number}-{count}"
             about, code, use = ("".join(one["source"]) for one in cells[at - 1 : at + 2])
-            about = re.sub(r"\]\((?=\d\d_)", "](notebooks/", about.split("## The recipe")[1])
+            about = re.split(r"(?m)^#+ .*recipe.*$", about)[1]
+            about = re.sub(r"\]\((?=\d\d_)", "](notebooks/", about)
             link = f"[lesson {number}](notebooks/{lesson.name})"
-            index.append(f"| [{task}](#recipe-{number}) | {link} |")
+            index.append(f"| [{task}](#{anchor}) | {link} |")
             sections.append(
-                f"(recipe-{number})=\n## {task}\n\nFrom {link}. {about.strip()}\n\n"
+                f"({anchor})=\n## {task}\n\nFrom {link}. {about.strip()}\n\n"
                 f"```python\n{code}\n```\n\n<details>\n<summary>In use, on the course's samples"
                 f"</summary>\n\n```python\n{use}\n```\n\n</details>"
             )
@@ -84,11 +88,22 @@ def reference() -> str:
     return "\n\n".join([head, *entries])
 
 
+def unpack_diagrams(lesson: Path) -> None:
+    """Write a notebook's attached pictures beside it, because Sphinx reads only files."""
+    text = lesson.read_text(encoding="utf-8")
+    for cell in json.loads(text)["cells"]:
+        for name, picture in cell.get("attachments", {}).items():
+            lesson.with_name(name).write_bytes(base64.b64decode("".join(picture["image/png"])))
+    lesson.write_text(text.replace("](attachment:", "]("), encoding="utf-8")
+
+
 def gather(source: Path) -> None:
     """Lay the pages out as they are in the repository, so that their links hold."""
     for path in (path for pattern in PAGES for path in ROOT.glob(pattern)):
         (source / path.relative_to(ROOT)).parent.mkdir(exist_ok=True)
         shutil.copyfile(path, source / path.relative_to(ROOT))
+    for lesson in source.glob("notebooks/*.ipynb"):
+        unpack_diagrams(lesson)
     shutil.copytree(ROOT / "docs" / "static", source / "static")
     trees = [
         "\n".join(["```{toctree}", ":hidden:", ":glob:", f":caption: {caption}", *pages, "```"])

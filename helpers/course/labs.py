@@ -49,7 +49,7 @@ def _as_lab(notebook: Any) -> Any:
         if cell.cell_type == "markdown":
             prose = cell.source.split("## The recipe")[0].rstrip()
             # A handout stands alone, so links to other lessons would be dead.
-            cell.source = re.sub(r"\[([^]]*)\]\((?!https://)[^)]*\)", r"\1", prose)
+            cell.source = re.sub(r"\[([^]]*)\]\((?!https://|attachment:)[^)]*\)", r"\1", prose)
         else:
             cell.outputs, cell.execution_count = [], None
         if "exercise" in tags:

@@ -61,7 +61,7 @@ def test_one_assignment_a_lesson_and_nothing_is_overwritten(tmp_path, capsys):
 
 def test_an_unknown_lesson_is_refused_before_anything_is_written(tmp_path, capsys):
     with pytest.raises(SystemExit):
-        main(["labs", str(tmp_path / "course"), "--lessons", "1", "20"])
+        main(["labs", str(tmp_path / "course"), "--lessons", "1", "99"])
     assert "invalid choice" in capsys.readouterr().err and not (tmp_path / "course").exists()
 
 

@@ -45,7 +45,7 @@ def test_a_cell_that_shows_an_error_insists_on_it(lesson):
 @every_lesson
 def test_links_to_other_lessons_lead_somewhere(lesson):
     prose = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "markdown")
-    links = re.findall(r"\]\((?!https://)([^)#]*)#?([^)]*)\)", prose)
+    links = re.findall(r"\]\((?!https://|attachment:)([^)#]*)#?([^)]*)\)", prose)
     assert links
     for name, anchor in links:
         text = "\n".join(cell.source for cell in cells_of(lesson.with_name(name or lesson.name)))
