@@ -5,7 +5,6 @@ import platform
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 
 import torch
 
@@ -13,14 +12,11 @@ from helpers import pick_device
 
 from .contenders import CONTENDERS, CORES, Setting, prepare, why_not
 from .jobs import JOBS, write_data
-from .timing import Runner
+from .photos import race_photos
+from .timing import Runner, spread
 
 RATIOS = [("fast", other) for other in CONTENDERS if other not in ("fast", "plain-v2", "ordinary")]
 RATIOS.append(("ordinary", "plain-v2"))
-
-
-def spread(values: list[float], form: str) -> str:
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float) -> None:
@@ -61,24 +57,28 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("--device", type=torch.device, default=pick_device())
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    parser.add_argument("--jobs", nargs="+", choices=[*JOBS, "photos"], default=[*JOBS, "photos"])
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, default=list(CONTENDERS))
     parser.add_argument("--sizes", nargs="+", type=float, default=[1, 10], help="times the data")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1.5, help="of each loader's turn")
+    parser.add_argument("--photos", type=int, default=128, help="how many, in the job photos")
     args = parser.parse_args(argv)
 
     gpu = f", {torch.cuda.get_device_name(args.device)}" if args.device.type == "cuda" else ""
     print(
         f"{platform.system()} {platform.machine()}, {CORES} cores{gpu}, torch {torch.__version__}"
     )
-    print(f"Medians, with the lowest and highest, of {args.rounds} turns of {args.seconds} s")
-    for job in map(JOBS.__getitem__, args.jobs):
+    print(f"Medians, with the lowest and highest, of {args.rounds} rounds")
+    for job in [JOBS[name] for name in args.jobs if name in JOBS]:
         batch_size = job.cpu_batch if args.device.type == "cpu" else job.gpu_batch
         for size in args.sizes:
             with tempfile.TemporaryDirectory() as folder:
                 at = Setting(job, Path(folder), batch_size, args.device)
                 race(at, round(job.images * size), args.only, args.rounds, args.seconds)
+    if "photos" in args.jobs:
+        with tempfile.TemporaryDirectory() as folder:
+            race_photos(Path(folder), args.photos, args.rounds)
 
 
 if __name__ == "__main__":

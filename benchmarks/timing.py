@@ -7,12 +7,17 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from statistics import median
 from typing import Any
 
 import psutil
 import torch
 
 from .contenders import CONTENDERS, MODULES, Setting
+
+
+def spread(values: list[float], form: str) -> str:
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 class Runner:

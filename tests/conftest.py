@@ -22,8 +22,10 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture(autouse=True)
-def loopback_only(monkeypatch):
+def loopback_only(request, monkeypatch):
     """Fail before a name is even looked up, should a test reach for a real address."""
+    if "model_hub" in request.fixturenames:
+        return
     look_up = socket.getaddrinfo
 
     def guarded(host, *args, **kwargs):
@@ -33,6 +35,12 @@ def loopback_only(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", guarded)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def model_hub(request):
+    """Let a test load a small pretrained model by name."""
+    assert request.config.getoption("--all"), "mark this test as slow"
 
 
 @pytest.fixture

@@ -33,3 +33,11 @@ def test_the_report(capsys):
     assert re.search(r"\| fast \| [\d,]+ \([\d,]+ to [\d,]+\) \| [\d.]+ s \| -?[\d,]+ MB", report)
     assert "- fast / floor: " in report and "airbench was left out" in report
     assert 2.5 < float(re.search(r"fast holds ([\d.]+)", report)[1]) < 2.6
+
+
+def test_the_photo_job(capsys):
+    main(["--device", "cpu", "--jobs", "photos", "--photos", "2", "--rounds", "1"])
+    report = capsys.readouterr().out
+    assert 2.5 < float(re.search(r"2 JPEGs of ([\d.]+) MB", report)[1]) < 3.5
+    assert len(re.findall(r"\| photo_loaders, \w+ \| \d+ \| [\d,.]+ \(", report)) == 4
+    assert re.search(r"shrink_photos / an ImageFolder epoch with no workers: \d", report)

@@ -57,7 +57,8 @@ def test_every_lesson_is_there_with_its_pictures_and_its_recipe_is_on_the_sheet(
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         loads = pages[site / "notebooks" / f"{lesson.stem}.html"].loads
         drawn = [address for address in loads if address.path.endswith(".png")]
-        assert len(drawn) >= sum("image/png" in output.get("data", {}) for output in outputs)
+        plots = sum("image/png" in output.get("data", {}) for output in outputs)
+        assert len(drawn) >= plots + sum(len(cell.get("attachments", {})) for cell in cells)
         for at in tagged(cells, "recipe"):
             assert cells[at].metadata.task in sheet and cells[at].source in sheet
 

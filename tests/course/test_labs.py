@@ -59,6 +59,13 @@ def test_one_assignment_a_lesson_and_nothing_is_overwritten(tmp_path, capsys):
     assert len(list(tmp_path.glob("source/*/*.ipynb"))) == len(LESSONS)
 
 
+def test_a_lab_keeps_its_diagrams(tmp_path):
+    main(["labs", str(tmp_path), "--lessons", "20"])
+    cells = [cell for cell in cells_of(next(tmp_path.rglob("*.ipynb"))) if "attachments" in cell]
+    assert len(cells) == 2
+    assert all(f"](attachment:{name})" in one.source for one in cells for name in one.attachments)
+
+
 def test_an_unknown_lesson_is_refused_before_anything_is_written(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(["labs", str(tmp_path / "course"), "--lessons", "1", "99"])

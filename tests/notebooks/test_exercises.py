@@ -11,9 +11,12 @@ from .reading import LESSONS, cells_of, every_lesson, printed, solution_code, ta
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
 
-def run_with_answers(lesson, folder, *more_cells):
+def run_with_answers(lesson, folder, *more_cells, download=False):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
     cells = [*cells_of(lesson), *more_cells]
+    if download:
+        for cell in cells:
+            cell.source = cell.source.replace("DOWNLOAD = False", "DOWNLOAD = True")
     script, verdicts = [], []
     for at, cell in enumerate(cells):
         if cell.cell_type == "code":
@@ -36,7 +39,8 @@ def run_with_answers(lesson, folder, *more_cells):
 
     for cell, verdict in verdicts:
         assert re.fullmatch(rf"Exercise \d+\.\d: {verdict}\n", printed(cell)), cell.source
-    assert [o.text for cell in script for o in cell.outputs if o.get("name") == "stderr"] == []
+    errors = [o.text for cell in script for o in cell.outputs if o.get("name") == "stderr"]
+    assert download or errors == []  # the hub's client writes its notices there
     assert list(folder.iterdir()) == [], "a lesson writes only to a temporary folder"
     return "".join(map(printed, script))
 
@@ -44,6 +48,13 @@ def run_with_answers(lesson, folder, *more_cells):
 @every_lesson
 def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
+
+
+def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
+    output = run_with_answers(LESSONS[20], tmp_path, download=True)
+    assert "DOWNLOAD is False" not in output
+    assert 93 < float(re.search(r"five folds: validation accuracy ([\d.]+)%", output)[1]) <= 100
+    assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11
 
 
 STARTING_WORKERS = [

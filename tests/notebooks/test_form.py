@@ -52,6 +52,14 @@ def test_links_to_other_lessons_lead_somewhere(lesson):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text
 
 
+@every_lesson
+def test_a_diagram_travels_in_its_cell_and_has_alternative_text(lesson):
+    for cell in cells_of(lesson):
+        shown = re.findall(r"!\[([^]]*)\]\(attachment:([^)]+)\)", cell.source)
+        assert {name for _, name in shown} == set(cell.get("attachments", {}))
+        assert all(len(text.split()) > 5 for text, _ in shown)
+
+
 @pytest.mark.parametrize(("name", "extra"), EXTRAS.items())
 def test_without_its_extra_a_lesson_starts_by_saying_how_to_get_it(name, extra, monkeypatch):
     cells = cells_of(ROOT / "notebooks" / f"{name}.ipynb")

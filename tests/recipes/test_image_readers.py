@@ -1,0 +1,150 @@
+"""The short recipes that open image files: lessons 02, 04, 06, 11, 16, 17 and 18."""
+
+import io
+import tarfile
+
+import numpy as np
+import pytest
+from PIL import Image
+from torchvision.datasets import ImageFolder
+
+from helpers import locate
+
+from .making import paste, save, save_16_bit, save_turned, upright
+
+
+def write_tar(path, files):
+    with tarfile.open(path, "w") as tar:
+        for name, contents in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            tar.addfile(member, io.BytesIO(contents))
+    return path
+
+
+def through_02(path):
+    return paste(2)["ImageList"]([path], [0])[0][0]
+
+
+def through_04(path):
+    path.with_name("t.csv").write_text(f"f,l\n{path.name},0")
+    return paste(4)["CsvDataset"](path.with_name("t.csv"), path.parent, "f", "l")[0][0]
+
+
+def through_11(path):
+    path.with_name("t.txt").write_text(f"{path.name} 0")
+    image = paste(11)["AnnotationDataset"](path.with_name("t.txt"), 16)[0][0]
+    return Image.fromarray(((image + 0.5) * 255).round().byte().permute(1, 2, 0).numpy())
+
+
+def through_16(path):
+    shard = write_tar(path.with_name("t.tar"), {path.name: path.read_bytes(), "odd.cls": b"0"})
+    return next(iter(paste(16)["ShardStream"]([shard], lambda image: image)))[0]
+
+
+@pytest.mark.parametrize("read", [through_02, through_04, through_11, through_16])
+def test_pictures_come_upright_and_on_white_or_are_named(read, tmp_path):
+    path = tmp_path / "odd.png"
+    assert read(save_turned(path, upright((16, 16)))).tobytes() == upright((16, 16)).tobytes()
+    assert read(save(path, (0, 0, 0, 0), mode="RGBA")).getpixel((0, 0)) == (255, 255, 255)
+    with pytest.raises((OSError, ValueError), match="odd.*16 or 32 bits"):
+        read(save_16_bit(path))
+    path.write_bytes(path.read_bytes()[:45])
+    with pytest.raises(OSError, match="odd"):
+        read(path)
+
+
+def test_tiny_imagenet_takes_image_folders_numbers_or_says_that_it_does_not(capsys):
+    make, root = paste(6)["TinyImageNetSplit"], locate("tiny-imagenet")
+    theirs = ImageFolder(root / "train")
+    ours = make(root, "train", wnids=theirs.classes)
+    assert [label for _, label in ours.samples] == theirs.targets
+    assert "ImageFolder" not in capsys.readouterr().out
+    assert make(root, "val").wnids == (root / "wnids.txt").read_text().split()
+    assert "not ImageFolder's" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="have labels"):
+        make(root, "test")
+    with pytest.raises(FileNotFoundError, match="Give the folder tiny-imagenet-200"):
+        make(root / "train", "train")
+
+
+def test_annotation_lines(tmp_path):
+    read, path = paste(11)["read_annotations"], tmp_path / "list.txt"
+    picture = str(save(tmp_path / "a" / "café 1.png"))
+    path.write_bytes("a\\café 1.png\t3\r\n\r\na/café 1.png -1".encode("utf-8-sig"))
+    assert read(path) == [(picture, 3), (picture, -1)]
+    for contents, cause in [
+        ("a/café 1.png 3".encode("utf-16"), "as UTF-8"),
+        (b"\nb.png cat", "line 2: write a path"),
+        (b"b.png 1", "line 1: .*b.png is missing"),
+        (b"", "lists no image"),
+    ]:
+        path.write_bytes(contents)
+        with pytest.raises((ValueError, FileNotFoundError), match=cause):
+            read(path)
+
+
+@pytest.fixture
+def shards(tmp_path):
+    """Return a function that writes a shard for each list of keys, labelled by position."""
+    picture = save(tmp_path / "grey.JPEG", 9, mode="L").read_bytes()
+
+    def write(*lists):
+        labels, paths = iter(range(1000)), []
+        for number, keys in enumerate(lists):
+            files = {}
+            for key in keys:
+                files |= {f"{key}.JPEG": picture, f"._{len(files)}.cls": b"from macOS"}
+                files[f"{key}.cls"] = f"{next(labels)}\n".encode()
+            paths.append(write_tar(tmp_path / f"{number}.tar", files))
+        return paths
+
+    return write
+
+
+def labels_of(shards, **more):
+    stream = paste(16)["ShardStream"](shards, lambda image: image.mode, 2, **more)
+    return [label for mode, label in stream if mode == "RGB"]
+
+
+def test_a_stream_never_merges_items(shards):
+    assert sorted(labels_of(shards([f"scene{n}/frame" for n in range(10)]))) == list(range(10))
+    with pytest.raises(ValueError, match="as cat_0.png, not cat.0.png"):
+        labels_of(shards([f"cat.{n}" for n in range(10)]))
+
+
+def test_a_stream_gives_each_item_to_one_rank_and_refuses_unequal_shares(shards, monkeypatch):
+    def both_ranks(paths, **more):
+        labels = []
+        for rank in "01":
+            monkeypatch.setenv("RANK", rank)
+            labels += labels_of(paths, **more)
+        return sorted(labels)
+
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert both_ranks(shards("abc", "def", "ghi", "jkl")) == list(range(12))
+    for lists in (["abc", "def", "ghi"], ["abcdef", "ghi"]):
+        with pytest.raises(ValueError, match="uneven=True"):
+            both_ranks(shards(*lists))
+        assert both_ranks(shards(*lists), uneven=True) == list(range(9))
+
+
+def test_the_audit_finds_a_turned_copy_and_refuses_to_check_nothing(tmp_path):
+    find, first = paste(17)["find_bad_files"], tmp_path / "a.png"
+    upright().save(first)
+    second = save_turned(tmp_path / "b.png", upright())
+    assert find({"train": [first], "val": iter([second])})["leak"] == [(second, first)]
+    with pytest.raises(TypeError, match="a list of files"):
+        find({"train": str(tmp_path)})
+    with pytest.raises(ValueError, match="train has no file"):
+        find({"train": tmp_path.glob("*.jpg")})
+
+
+def test_18_tf_data_turns_photos_upright(tmp_path):
+    for orientation in range(2, 9):
+        save_turned(tmp_path / f"{orientation}.jpg", upright((32, 64)), orientation)
+    (tmp_path / "list.txt").write_text("\n".join(f"{n}.jpg {n}" for n in range(2, 9)))
+    images, labels, _ = next(iter(paste(18)["annotation_pipeline"](tmp_path / "list.txt", 7, 8)))
+    corners = (images.numpy()[:, ::7, ::7] + 0.5) * 255
+    assert labels.numpy().tolist() == list(range(2, 9))
+    assert np.abs(corners - np.array(upright((2, 2)))).max() < 10
