@@ -25,7 +25,7 @@ from .timing import spread
 
 LESSON = Path(__file__).parents[1] / "notebooks" / "10_your_own_photos.ipynb"
 PHONE_SIZE = (4032, 3024)
-NOISE = 14  # levels of each colour; with this much, a file has about 3 MB
+NOISE = 19  # levels of each colour; with this much, a file has about 3 MB
 BATCH_SIZE = 32
 
 

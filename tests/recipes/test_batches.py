@@ -2,6 +2,7 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -30,12 +31,12 @@ def test_splitting_refuses_mixed_sizes_and_the_advice_works(capsys):
     def make(transform):
         return [(transform(Image.new("L", (8 + n, 8), 20 * n)), 0) for n in range(10)]
 
-    with pytest.raises(ValueError, match="Resize them in make_dataset"):
+    with pytest.raises(ValueError, match="In make_dataset, use"):
         split(make)
-    resize = v2.Resize((8, 8))
-    train_set = split(lambda transform: make(v2.Compose([resize, transform])), v2.RandomCrop(4))[0]
+    advised = [v2.ToImage(), v2.RGB(), v2.Resize((8, 8))]
+    train_set = split(lambda last: make(v2.Compose([*advised, last])), v2.RandomCrop(4))[0]
     assert train_set.indices == torch.randperm(10, generator=torch.manual_seed(0))[:9].tolist()
-    assert "training gets (1, 4, 4), and validation (1, 8, 8)" in capsys.readouterr().out
+    assert "training gets (3, 4, 4), and validation (3, 8, 8)" in capsys.readouterr().out
 
 
 def test_both_transforms_see_a_large_photo_at_one_scale():
@@ -77,7 +78,12 @@ def test_an_epoch_refuses_labels_that_are_not_classes(outputs, labels):
         paste(9)["run_epoch"](Echo(), [(torch.zeros(4, outputs), labels)])
 
 
-def test_an_epoch_refuses_an_empty_loader():
+def test_an_epoch_refuses_a_void_label_a_third_tensor_and_an_empty_loader():
+    scores, labels = torch.zeros(1, 2), torch.tensor([255])
+    with pytest.raises(ValueError, match="The label 255.*-100"):
+        paste(9)["run_epoch"](Echo(), [(scores, labels)])
+    with pytest.raises(ValueError, match="over two tensors"):
+        paste(9)["run_epoch"](Echo(), [(scores, labels > 0, labels)])
     with pytest.raises(ValueError, match="no labelled item"):
         paste(9)["run_epoch"](Echo(), [])
 
@@ -160,3 +166,17 @@ def test_fast_loader_refuses_on_mps_a_size_that_it_would_get_wrong(monkeypatch):
     assert len(make(*arguments, flip=False)) == len(make(*arguments, pad=3)) == 2**9
     with pytest.raises(ValueError, match="On mps"):
         make(*arguments)
+
+
+def test_a_shuffled_pandas_column_is_taken_in_its_order():
+    names, labels = paste(5, 15), pd.Series([7, 8, 9], index=[2, 0, 1])
+    dataset = names["ArrayDataset"](np.zeros((3, 8, 8), np.uint8), labels)
+    loader = names["FastLoader"](torch.zeros(3, 1, 8, 8).byte(), labels, 3, 0.5, 0.5, "cpu")
+    assert [label for _, label in dataset] == loader.labels.tolist() == [7, 8, 9]
+
+
+def test_a_mean_of_0_to_255_does_not_pass_in_silence(capsys):
+    paste(8)["make_transforms"](8, [125.3], [63.0])
+    assert "divide mean and std by 255" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="divide mean and std by 255"):
+        paste(15)["FastLoader"](torch.zeros(1, 1, 8, 8).byte(), [0], 1, 125.3, 63.0, "cpu")

@@ -54,6 +54,13 @@ def test_pictures_come_upright_and_on_white_or_are_named(read, tmp_path):
         read(path)
 
 
+def test_a_mode_with_alpha_or_more_bits_keeps_them(tmp_path):
+    open_image = paste(4)["open_image"]
+    clear = save(tmp_path / "clear.png", (1, 2, 3, 4), mode="RGBA")
+    assert open_image(clear, "RGBA").getpixel((0, 0)) == (1, 2, 3, 4)
+    assert open_image(save_16_bit(tmp_path / "deep.png"), "F").getpixel((0, 0)) == 30000
+
+
 def test_tiny_imagenet_takes_image_folders_numbers_or_says_that_it_does_not(capsys):
     make, root = paste(6)["TinyImageNetSplit"], locate("tiny-imagenet")
     theirs = ImageFolder(root / "train")
@@ -113,6 +120,15 @@ def test_a_stream_never_merges_items(shards):
         labels_of(shards([f"cat.{n}" for n in range(10)]))
 
 
+def test_a_shard_cut_off_between_two_items_is_named(shards):
+    (path,) = shards("abc")
+    with tarfile.open(path) as tar:
+        cut = tar.getmember("c.JPEG").offset
+    path.write_bytes(path.read_bytes()[:cut])
+    with pytest.raises(OSError, match="0.tar is cut off"):
+        labels_of([path])
+
+
 def test_a_stream_gives_each_item_to_one_rank_and_refuses_unequal_shares(shards, monkeypatch):
     def both_ranks(paths, **more):
         labels = []
@@ -123,7 +139,7 @@ def test_a_stream_gives_each_item_to_one_rank_and_refuses_unequal_shares(shards,
 
     monkeypatch.setenv("WORLD_SIZE", "2")
     assert both_ranks(shards("abc", "def", "ghi", "jkl")) == list(range(12))
-    for lists in (["abc", "def", "ghi"], ["abcdef", "ghi"]):
+    for lists in (["abc", "def", "ghi"], ["abcdef", "ghi"], ["ab", "cd", "ef", "ghi"]):
         with pytest.raises(ValueError, match="uneven=True"):
             both_ranks(shards(*lists))
         assert both_ranks(shards(*lists), uneven=True) == list(range(9))

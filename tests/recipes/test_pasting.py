@@ -67,7 +67,7 @@ def test_cifar_arrays_go_through_the_later_recipes(as_arrays, capsys):
         return (Arrays if as_arrays else names["ArrayDataset"])(images, labels, transform)
 
     training, evaluation = names["make_transforms"](32, [0.5] * 3, [0.5] * 3)
-    train_set, val_set, mean, std = names["split_and_normalize"](make, training)
+    train_set, val_set, mean, std = names["split_and_normalize"](make, [training])
     assert "Normalize in augment is replaced" in capsys.readouterr().out
     assert np.allclose(mean, images[train_set.indices].mean(axis=(0, 1, 2)) / 255)
     assert len({train_set[0][0].sum().item() for _ in range(20)}) > 1

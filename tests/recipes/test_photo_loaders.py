@@ -33,7 +33,7 @@ def test_groups_stay_together_and_one_line_says_what_was_read(photo_loaders, cap
     assert numbers[0] | numbers[1] == set(range(48))
     assert {number // 4 for number in numbers[0]}.isdisjoint(n // 4 for n in numbers[1])
     assert capsys.readouterr().out == (
-        "Read 48 photos: 36 for training, 12 for validation; 3 classes: ['bird', 'cat', 'dog']\n"
+        "Found 48 photos: 36 for training, 12 for validation; 3 classes: ['bird', 'cat', 'dog']\n"
     )
 
 
@@ -96,7 +96,13 @@ def test_splits_are_refused_and_the_advice_works(photo_loaders, tmp_path, splits
 def test_flat_splits_are_refused_but_a_class_may_be_called_train(photo_loaders, tmp_path):
     with pytest.raises(ValueError, match="look like splits"):
         photo_loaders(class_folders(tmp_path / "flat", Training=3, Testing=3))
-    assert photo_loaders(class_folders(tmp_path / "real", train=3, valley=3))[2][0] == "train"
+    class_folders(class_folders(tmp_path / "contest", predict=3) / "TrainImages", a=2, b=2)
+    with pytest.raises(ValueError, match="look like splits"):
+        photo_loaders(tmp_path / "contest")
+    for names in (["train", "valley"], ["negative_test", "positive_test"]):
+        assert (
+            photo_loaders(class_folders(tmp_path / names[0], **dict.fromkeys(names, 3)))[2] == names
+        )
     assert len(photo_loaders(locate("tiny-imagenet") / "train")[2]) == 10
 
 
@@ -121,6 +127,8 @@ def test_the_wrong_folder_or_column_is_refused(photo_loaders, copy_sample, tmp_p
         ([1, 2, 5], [1, 2, 5]),
         (["3.0", "01", "10"], [3, 1, 10]),
         ([*range(11), "n/a"], range(12)),
+        (["NA", 1, 3], [4, 1, 3]),
+        ([-1, 0, 1], [2, 0, 1]),
         ([2024, 2023], [1, 0]),
         (["NA", "None"], [0, 1]),
     ],
@@ -143,7 +151,11 @@ def test_two_tables_with_their_own_folders_and_a_leak(photo_loaders, tmp_path, c
     assert "leak" not in capsys.readouterr().out
     first, second = table(tmp_path / "a", "ab", "xy"), table(tmp_path / "b", "ab", "yz")
     photo_loaders(first, "group", val_source=second)
-    assert "A leak! groups on both sides: 1, such as y" in capsys.readouterr().out
+    assert "A leak! Files or groups on both sides: 1, such as y" in capsys.readouterr().out
+    photo_loaders(
+        first, "group", val_source=table(tmp_path / "c", "ab", "vw"), image_dir=first.parent
+    )
+    assert "on both sides: 2" in capsys.readouterr().out
 
 
 def test_every_kind_of_picture_is_read_and_the_rest_is_counted(photo_loaders, tmp_path, capsys):
@@ -158,7 +170,10 @@ def test_every_kind_of_picture_is_read_and_the_rest_is_counted(photo_loaders, tm
     (tmp_path / "a" / "raw.CR2").write_bytes(b"not for Pillow")
     train, _, classes = photo_loaders(tmp_path, size=8, val_fraction=0)
     assert classes == ["a", "b"] and len(next(iter(train))[0]) == len(endings) + 1
-    assert "2 files, like ['raw.CR2', 'loose.png']" in capsys.readouterr().out
+    assert (
+        "2 files that are not photos in a class folder: ['raw.CR2', 'loose.png']"
+        in capsys.readouterr().out
+    )
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows lets only some users make links")

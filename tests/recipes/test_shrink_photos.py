@@ -104,3 +104,11 @@ def test_stale_copies_are_named_and_kept_and_the_advice_works(shrink, source, tm
     for name in ("b/small.jpg", "a/turned.png", "labels.csv"):
         (small / name).unlink()
     assert shrink(source, small, 50) == {}
+
+
+def test_a_black_and_white_scan(shrink, tmp_path):
+    (tmp_path / "scans").mkdir()
+    Image.new("1", (100, 100), 1).save(tmp_path / "scans" / "a.tif", compression="group4")
+    assert shrink(tmp_path / "scans", tmp_path / "small", 50) == {}
+    with Image.open(tmp_path / "small" / "a.tif") as copy:
+        assert copy.size == (50, 50) and copy.getpixel((0, 0)) == (255, 255, 255)

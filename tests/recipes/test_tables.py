@@ -1,5 +1,6 @@
 """The two recipes that read a CSV, on tables as people, Windows and spreadsheets save them."""
 
+import gzip
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,7 @@ REFUSED = {
     "UTF-16": (PLAIN.encode("utf-16"), "as a UTF-8 CSV"),
     "empty": ("", "as a UTF-8 CSV"),
     "a long row": (PLAIN + "007.png,big,cat", "line 5"),
-    "no header": (PLAIN.partition("\n")[2], r"_column= to one of \['007.png', '10'\]"),
+    "no header": (PLAIN.partition("\n")[2], r"\['007.png', '10'\]. Line 1 must name the columns"),
     "two of one name": (PLAIN.replace("label", "label,label"), "label_column="),
     "a blank label": (PLAIN.replace(",2", ","), "Fill in or delete .*café"),
     "a short row": (PLAIN.replace(",2", ""), "Fill in or delete .*café"),
@@ -100,3 +101,9 @@ def test_a_second_split_takes_the_first_ones_classes(tmp_path, capsys):
         make("cards", [2, "J"])
     assert make("cards", [2, "J"], classes=[1, 2, "J"]).labels == [1, 2]
     assert make("unlabelled", [-1, 3]).labels == [-1, 3]
+
+
+def test_a_packed_table_with_an_unnamed_column_and_signs(tmp_path):
+    path = save(tmp_path / "a.png").with_name("labels.csv.gz")
+    path.write_bytes(gzip.compress(b",smiles\na.png,+1\na.png,-1"))
+    assert paste(4)["CsvDataset"](path, tmp_path, "Unnamed: 0", "smiles").labels == [1, -1]
