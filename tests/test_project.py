@@ -85,7 +85,9 @@ def test_imports_point_one_way():
 
 def test_links_in_the_docs_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data" / "README.md"]:
-        for link in re.findall(r"\]\((?!https://|attachment:)([^)#]+)", page.read_text(encoding="utf-8")):
+        for link in re.findall(
+            r"\]\((?!https://|attachment:)([^)#]+)", page.read_text(encoding="utf-8")
+        ):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
 
 
