@@ -11,6 +11,8 @@ dependencies:
   - pandas>=2.2.2
   - matplotlib-base>=3.9.2
   - scikit-learn>=1.6
+  - beautifulsoup4>=4.12
+  - jinja2>=3.1
   - requests>=2.32.3
   - urllib3>=2.2
   - tqdm>=4.66

@@ -1,4 +1,4 @@
-from .auditing.items import audit as audit
+from .auditing.datasets import audit as audit
 from .auditing.loader import audit_loader as audit_loader
 from .course.checks import check as check
 from .datasets import AnnotatedImages as AnnotatedImages

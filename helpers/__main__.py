@@ -1,7 +1,6 @@
 """The command line: ``python -m helpers COMMAND``. Each command imports only what it needs."""
 
 import argparse
-import json
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,6 +40,16 @@ def _parser() -> argparse.ArgumentParser:
         "The exit status is 0 if clean, 1 with findings, and 2 if a path cannot be read.",
     )
     audit.add_argument("paths", nargs="+", metavar="PATH", help="the splits, training first")
+    column = "by name, or by position from 0"
+    audit.add_argument("--path-column", metavar="C", help=f"a table's file names, {column}")
+    audit.add_argument(
+        "--label-column",
+        nargs="+",
+        metavar="C",
+        help=f"a table's labels, {column}; several are one-hot columns",
+    )
+    audit.add_argument("--image-dir", metavar="DIR", help="the folder of a table's images")
+    audit.add_argument("--encoding", metavar="E", help="a table's encoding, such as cp1251")
     audit.add_argument("--json", action="store_true", help="print JSON, with every example")
 
     labs = commands.add_parser(
@@ -56,15 +65,19 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _audit(paths: list[str], as_json: bool) -> int:
-    from .auditing.paths import audit_paths
+def _audit(args: argparse.Namespace) -> int:
+    from .auditing.command import audit_paths
+    from .auditing.render.json import as_json
 
-    report = audit_paths(paths)
-    if as_json:
-        lists = {"findings": report.findings, "notes": report.notes}
-        fields = ("kind", "count", "message")
-        plain = {key: [{f: getattr(e, f) for f in fields} for e in lists[key]] for key in lists}
-        print(json.dumps(plain, indent=1))
+    report = audit_paths(
+        args.paths,
+        path_column=args.path_column,
+        label_column=args.label_column,
+        image_dir=args.image_dir,
+        encoding=args.encoding,
+    )
+    if args.json:
+        print(as_json(report))
     else:
         encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
         print(str(report).encode(encoding, "backslashreplace").decode(encoding))
@@ -114,12 +127,15 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "start":
             return _start(rest, args.copy_only)
         if args.command == "audit":
-            return _audit(args.paths, args.json)
+            return _audit(args)
         if args.command == "labs":
             return _labs(args.folder.expanduser(), args.lessons)
         return _download(args.names, args.source)
     except (DataError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:  # a traceback would give the status 1, which means "findings"
+        print("Error: there is not enough memory. Try a part of the data.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

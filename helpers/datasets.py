@@ -1,5 +1,6 @@
 """Thin Dataset classes over the readers in ``formats``."""
 
+import warnings
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,33 +10,49 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch.utils.data import Dataset
 
-from .formats import cifar, idx, tiny_imagenet
-from .formats.annotations import read_annotations
-from .formats.files import Layout, PathLike, absolute
-from .formats.images import open_image
-from .formats.label_table import read_label_table
-from .formats.labels import number_labels
-from .formats.listed_files import find_listed
-from .formats.pixel_table import read_pixel_table
-from .formats.rows import Column
-from .store.locating import SAMPLES, locate
+from .errors import DataError, counted, first_few, printable
+from .formats import annotations, cifar10, cifar100, label_table, mnist, pixel_table, tiny_imagenet
+from .formats.common.files import PathLike, absolute
+from .formats.common.images import nearly_black_warning, open_image
+from .formats.common.odd_labels import odd_names, too_many_classes
+from .formats.common.options import Column, Options
+from .formats.common.published import Layout
+from .samples import FAULTS, NO_LABEL, Problem, Samples
+from .store.locating import locate, without_samples_folder
 
 Transform = Callable[[Any], Any] | None
+
+# What a message tells the user of a dataset to type.
+_SPELLING = {
+    "path_column": "path_column=",
+    "label_column": "label_column=",
+    "no_labels": "label_column=[]",
+    "image_dir": "image_dir=",
+    "classes": "classes=",
+    "encoding": "encoding=",
+}
+_ANNOTATIONS_SPELLING = {
+    "path_column": "CsvImages and its path_column=",
+    "label_column": "CsvImages and its label_column=",
+    "image_dir": "image_dir=",
+    "classes": "classes=",
+    "encoding": "encoding=",
+}
 
 
 class ImageDataset(Dataset[tuple[Any, ...]]):
     """What every dataset here shares: an item is ``(PIL image, int)``, then transformed."""
 
-    classes: list[str]
-    targets: list[int]
-
     def __init__(
-        self, source: Path, split: str | None, transform: Transform, target_transform: Transform
+        self, samples: Samples, split: str | None, transform: Transform, target_transform: Transform
     ) -> None:
-        self._source = source
-        self._split = split
+        _raise_or_warn(samples.problems)
+        self.classes: list[str] = samples.classes
+        self.targets: list[int] = samples.targets
         self.transform = transform
         self.target_transform = target_transform
+        self._split = split
+        self._description = without_samples_folder(samples.description)
 
     def _image(self, index: int) -> Image.Image:
         raise NotImplementedError
@@ -52,45 +69,71 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
         if self.transform is not None:
             image = self.transform(image)
         if self.target_transform is not None:
-            labels = tuple(map(self.target_transform, labels))
+            labels = tuple(self.target_transform(label) for label in labels)
         return image, *labels
 
     def __repr__(self) -> str:
-        split = f"{self._split}, " if self._split else ""
-        source = "the bundled sample" if self._source.is_relative_to(SAMPLES) else self._source
-        contents = f"{len(self):,} images, {len(self.classes)} classes"
-        return f"{type(self).__name__}({split}{contents}, from {source})"
+        facts = [counted(len(self), "image"), counted(len(self.classes), "class")]
+        if self._split:
+            facts.insert(0, self._split)
+        return printable(f"{type(self).__name__}({', '.join(facts)}, from {self._description})")
 
 
 class InMemory(ImageDataset):
-    _pixels: NDArray[np.uint8]
+    def __init__(
+        self, samples: Samples, split: str | None, transform: Transform, target_transform: Transform
+    ) -> None:
+        super().__init__(samples, split, transform, target_transform)
+        self._pixels: NDArray[np.uint8] = samples.images
 
     def _image(self, index: int) -> Image.Image:
         return Image.fromarray(self._pixels[index])
 
 
 class OnDisk(ImageDataset):
-    paths: list[str]
-    _mode = "RGB"
+    def __init__(
+        self,
+        samples: Samples,
+        split: str | None,
+        transform: Transform,
+        target_transform: Transform,
+        mode: str = "RGB",
+    ) -> None:
+        super().__init__(samples, split, transform, target_transform)
+        self.paths: list[str] = samples.images
+        self._mode = mode
+        self._has_warned = False
 
     def _image(self, index: int) -> Image.Image:
-        return open_image(self.paths[index], self._mode)
+        opened = open_image(self.paths[index], self._mode)
+        if not self._has_warned and opened.is_nearly_black:
+            self._has_warned = True
+            warnings.warn(printable(nearly_black_warning(self.paths[index])), stacklevel=3)
+        return opened.image
 
 
-class _Listed(OnDisk):
-    def _take(
-        self,
-        lines: list[int],
-        names: list[str],
-        labels: list[str],
-        image_dir: PathLike | None,
-        classes: Sequence[str] | None,
-        mode: str,
-    ) -> None:
-        _check_choice("mode", mode, Image.MODES)
-        self.targets, self.classes = number_labels(self._source, lines, labels, classes)
-        self.paths = find_listed(self._source, lines, names, image_dir)
-        self._mode = mode
+def _raise_or_warn(problems: list[Problem]) -> None:
+    """Raise the first fault. What was only passed over, or is only doubtful, gives a warning."""
+    remarks = [problem.message for problem in problems if problem.kind in ("remark", "skipped")]
+    for problem in problems:
+        if problem.kind in FAULTS:
+            # A remark, such as one on the encoding, may explain the fault.
+            raise DataError("\n".join([problem.message, *remarks[:2]]))
+    for remark in remarks:
+        warnings.warn(printable(remark), stacklevel=5)  # at the line that makes the dataset
+
+
+def _note_odd_labels(samples: Samples, options: Options) -> None:
+    if options.classes is not None:  # the user has said which classes they mean
+        return
+    names = [samples.classes[target] for target in sorted(set(samples.targets) - {None, NO_LABEL})]
+    oddities = odd_names(names) + too_many_classes(names, len(samples))
+    if oddities:
+        message = (
+            f"{samples.files[0]}: {first_few([oddity.text for oddity in oddities])}. Each is read "
+            "as a class of its own. Correct the labels, or list them in classes= if that is right."
+        )
+        samples.problems.append(Problem("remark", message))
 
 
 def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
@@ -99,7 +142,15 @@ def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
 
 
 def _folder(layout: Layout, root: PathLike | None) -> Path:
-    return locate(layout.name) if root is None else layout.find(root)
+    if root is None:
+        return locate(layout.name)
+    return layout.find(root)
+
+
+def _absolute_or_none(path: PathLike | None) -> Path | None:
+    if path is None:
+        return None
+    return absolute(path)
 
 
 class Mnist(InMemory):
@@ -119,9 +170,8 @@ class Mnist(InMemory):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("split", split, ("train", "test"))
-        super().__init__(_folder(idx.MNIST, root), split, transform, target_transform)
-        self._pixels, self.targets = idx.read_mnist(self._source, split)
-        self.classes = [str(digit) for digit in range(10)]
+        samples = mnist.read_split(_folder(mnist.LAYOUT, root), split)
+        super().__init__(samples, split, transform, target_transform)
 
 
 class Cifar10(InMemory):
@@ -141,8 +191,8 @@ class Cifar10(InMemory):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("split", split, ("train", "test"))
-        super().__init__(_folder(cifar.CIFAR10, root), split, transform, target_transform)
-        self._pixels, (self.targets, self.classes) = cifar.read_cifar10(self._source, split)
+        samples = cifar10.read_split(_folder(cifar10.LAYOUT, root), split)
+        super().__init__(samples, split, transform, target_transform)
 
 
 class Cifar100(InMemory):
@@ -167,10 +217,12 @@ class Cifar100(InMemory):
     ) -> None:
         _check_choice("split", split, ("train", "test"))
         _check_choice("labels", labels, ("fine", "coarse", "both"))
-        super().__init__(_folder(cifar.CIFAR100, root), split, transform, target_transform)
-        self._pixels, coarse, fine = cifar.read_cifar100(self._source, split)
-        self.targets, self.classes = coarse if labels == "coarse" else fine
-        self._coarse_targets = coarse.targets if labels == "both" else None
+        labelled = cifar100.read_split(_folder(cifar100.LAYOUT, root), split)
+        self._coarse_targets = None
+        if labels == "both":
+            self._coarse_targets = labelled["coarse"].targets
+            labels = "fine"
+        super().__init__(labelled[labels], split, transform, target_transform)
 
     def _labels(self, index: int) -> tuple[int, ...]:
         if self._coarse_targets is None:
@@ -199,25 +251,31 @@ class TinyImageNet(OnDisk):
         _check_choice("split", split, ("train", "val", "test"))
         if wnids is not None and (isinstance(wnids, str) or not 0 < len(wnids) == len(set(wnids))):
             raise ValueError(f"wnids must be a list that names each class once, not {wnids!r}")
-        folder = _folder(tiny_imagenet.TINY_IMAGENET, root)
-        super().__init__(folder, split, transform, target_transform)
-        self.wnids = tiny_imagenet.read_wnids(folder) if wnids is None else list(wnids)
-        self.classes = tiny_imagenet.read_names(folder, self.wnids)
-        self.paths, self.targets = tiny_imagenet.list_split(folder, split, self.wnids)
+        folder = _folder(tiny_imagenet.LAYOUT, root)
+        if wnids is None:
+            wnids = tiny_imagenet.read_wnids(folder)
+        names = tiny_imagenet.read_names(folder, wnids)
+        samples = tiny_imagenet.read_split(folder, split, wnids)
+        super().__init__(samples, split, transform, target_transform)
+        self.wnids = list(wnids)
+        self.classes = names
 
 
-class CsvImages(_Listed):
-    """Image files, listed with their labels in a table.
+class CsvImages(OnDisk):
+    """Image files, listed with their labels in a table. Its ``repr`` says what was read.
 
     Args:
-        csv_path: The table. Its separator, encoding and header are recognised.
+        csv_path: The table. Its separator and its header are recognised.
         image_dir: The folder that the names start from. By default the table's folder, the
             folder named like the table, or the working directory: the first that has them all.
+            Absolute paths from another machine are looked for below it.
         path_column: The column of file names, by name or position, if it is not obvious.
-        label_column: The column of labels, likewise.
+        label_column: The column of labels, likewise; or a list of one-hot columns, whose
+            headings are the classes; or ``[]`` for no labels. With none, every label is -1.
         classes: The class names, in the order of their numbers. Pass the training set's to
             every other split. By default text labels are sorted, and numbers stay as they are.
         mode: The Pillow mode of every image, such as ``"RGB"``, or ``"L"`` for grey.
+        encoding: The table's encoding, such as ``"cp1251"``, if it is not Unicode.
     """
 
     def __init__(
@@ -225,19 +283,29 @@ class CsvImages(_Listed):
         csv_path: PathLike,
         image_dir: PathLike | None = None,
         *,
-        path_column: Column = None,
-        label_column: Column = None,
+        path_column: Column | None = None,
+        label_column: Column | Sequence[Column] | None = None,
         classes: Sequence[str] | None = None,
         mode: str = "RGB",
+        encoding: str | None = None,
         transform: Transform = None,
         target_transform: Transform = None,
     ) -> None:
-        super().__init__(absolute(csv_path), None, transform, target_transform)
-        rows = read_label_table(self._source, path_column, label_column)
-        self._take(*rows, image_dir, classes, mode)
+        _check_choice("mode", mode, Image.MODES)
+        options = Options(
+            path_column=path_column,
+            label_column=label_column,
+            image_dir=_absolute_or_none(image_dir),
+            classes=classes,
+            encoding=encoding,
+            spelling=_SPELLING,
+        )
+        (samples,) = label_table.read(absolute(csv_path), options)
+        _note_odd_labels(samples, options)
+        super().__init__(samples, None, transform, target_transform, mode)
 
 
-class AnnotatedImages(_Listed):
+class AnnotatedImages(OnDisk):
     """Image files, listed in a text file with one "path label" a line.
 
     Args:
@@ -245,7 +313,10 @@ class AnnotatedImages(_Listed):
         image_dir: As in ``CsvImages``.
         classes: As in ``CsvImages``.
         mode: As in ``CsvImages``.
+        encoding: As in ``CsvImages``.
     """
+
+    _spelling = _ANNOTATIONS_SPELLING
 
     def __init__(
         self,
@@ -254,22 +325,34 @@ class AnnotatedImages(_Listed):
         *,
         classes: Sequence[str] | None = None,
         mode: str = "RGB",
+        encoding: str | None = None,
         transform: Transform = None,
         target_transform: Transform = None,
     ) -> None:
-        super().__init__(absolute(path), None, transform, target_transform)
-        self._take(*read_annotations(self._source), image_dir, classes, mode)
+        _check_choice("mode", mode, Image.MODES)
+        options = Options(
+            image_dir=_absolute_or_none(image_dir),
+            classes=classes,
+            encoding=encoding,
+            spelling=self._spelling,
+        )
+        (samples,) = annotations.read(absolute(path), options)
+        _note_odd_labels(samples, options)
+        super().__init__(samples, None, transform, target_transform, mode)
 
 
 class CsvPixels(InMemory):
-    """A table with one image a row and a cell for each pixel, as on Kaggle.
+    """A table with one image a row, as on Kaggle: a cell for each pixel, or one for them all.
 
     Args:
         csv_path: The table, with or without a header.
         shape: ``(height, width)`` for grey. For colour, ``(height, width, 3)`` if a row goes
             pixel by pixel, or ``(3, height, width)`` if it goes plane by plane.
-        label_column: The column of labels, by name or position. By default the one named like
-            a label, else the first if there is one to spare. With none, every label is -1.
+        label_column: The column of labels, by name or position, or ``[]`` for none. By default
+            the one named like a label, else the first if there is one to spare. With none, every
+            label is -1.
+        classes: As in ``CsvImages``.
+        encoding: As in ``CsvImages``.
     """
 
     def __init__(
@@ -277,7 +360,9 @@ class CsvPixels(InMemory):
         csv_path: PathLike,
         shape: Sequence[int] = (28, 28),
         *,
-        label_column: Column = None,
+        label_column: Column | Sequence[Column] | None = None,
+        classes: Sequence[str] | None = None,
+        encoding: str | None = None,
         transform: Transform = None,
         target_transform: Transform = None,
     ) -> None:
@@ -285,8 +370,13 @@ class CsvPixels(InMemory):
         has_channels = len(shape) == 3 and (shape[0] in (1, 3) or shape[2] in (1, 3))
         if not (len(shape) == 2 or has_channels) or min(shape) < 1:
             raise ValueError(f"shape must be (H, W), (H, W, 3) or (3, H, W), not {shape}")
-        super().__init__(absolute(csv_path), None, transform, target_transform)
-        pixels, self.targets, self.classes = read_pixel_table(self._source, shape, label_column)
-        if has_channels and shape[2] not in (1, 3):
-            pixels = pixels.transpose(0, 2, 3, 1)
-        self._pixels = pixels[..., 0] if pixels.shape[3:] == (1,) else pixels
+        options = Options(
+            label_column=label_column,
+            classes=classes,
+            encoding=encoding,
+            shape=shape,
+            spelling=_SPELLING,
+        )
+        (samples,) = pixel_table.read(absolute(csv_path), options)
+        _note_odd_labels(samples, options)
+        super().__init__(samples, None, transform, target_transform)

@@ -1,8 +1,12 @@
-"""Any kind of image, as one kind of tensor."""
+"""Any kind of image as one kind of tensor, and the mean and std that go with it."""
+
+from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
+
+from .items import as_array
 
 AnyImage = torch.Tensor | Image.Image | np.ndarray
 
@@ -45,3 +49,19 @@ def channels_first(image: AnyImage) -> torch.Tensor:
     ):
         tensor = tensor.permute(2, 0, 1)
     return tensor
+
+
+def mean_and_std(mean: Any, std: Any, channels: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Check Normalize's two arguments, and shape them to fit an image. With neither: 0 and 1."""
+    if (mean is None) != (std is None):
+        raise ValueError("Give both mean and std, or neither.")
+    if mean is None:
+        mean, std = 0, 1
+    means = torch.from_numpy(as_array(mean).astype(np.float64)).reshape(-1, 1, 1)
+    stds = torch.from_numpy(as_array(std).astype(np.float64)).reshape(-1, 1, 1)
+    if len(means) not in (1, channels) or len(stds) not in (1, channels):
+        raise ValueError(
+            f"mean and std need a number for each of the {channels} channels, but mean has "
+            f"{len(means)} and std has {len(stds)}."
+        )
+    return means, stds

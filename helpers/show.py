@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
-import numpy as np
 import torch
 from matplotlib.axes import Axes
 
-from .pixels import AnyImage, scaled_pixels
+from .pixels import AnyImage, mean_and_std, scaled_pixels
 
 PerChannel = float | Sequence[float] | torch.Tensor | None
 
@@ -44,8 +43,10 @@ def imshow(
     ax.imshow(picture.numpy(), cmap="gray", vmin=0, vmax=1)
     ax.set_axis_off()
     if title is not None:
-        title = _plain(title)
-        text = ", ".join(str(_plain(part)) for part in title) if isinstance(title, list) else title
+        title = _as_python(title)
+        text = (
+            ", ".join(str(_as_python(part)) for part in title) if isinstance(title, list) else title
+        )
         ax.set_title("\n".join(_wrap(str(text), 110)), parse_math=False)  # a $ is just a $
 
 
@@ -74,7 +75,7 @@ def show_batch(
         raise ValueError("The batch is empty, so there is nothing to draw.")
     if labels is not None and len(labels) != len(images):
         raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
-    names = [_name(label, classes) for label in _plain(labels)] if labels is not None else []
+    names = [_name(label, classes) for label in _as_python(labels)] if labels is not None else []
     titles = [_wrap(name, 16) for name in names]
     pictures = [_undo_normalize(scaled_pixels(i), mean, std) for i in images[:_MOST_PICTURES]]
 
@@ -97,7 +98,7 @@ def _wrap(text: str, width: int) -> list[str]:
     return [part for line in text.splitlines() for part in textwrap.wrap(line, width)]
 
 
-def _plain(value: Any) -> Any:
+def _as_python(value: Any) -> Any:
     """Turn tensors, arrays and tuples into Python numbers and lists."""
     if isinstance(value, tuple):
         return list(value)
@@ -105,7 +106,7 @@ def _plain(value: Any) -> Any:
 
 
 def _name(label: Any, classes: Sequence[str] | None) -> str:
-    label = _plain(label)
+    label = _as_python(label)
     if classes is None or isinstance(label, str):
         return f"{label:.3g}" if isinstance(label, float) else str(label)
     if label == -1:
@@ -116,14 +117,5 @@ def _name(label: Any, classes: Sequence[str] | None) -> str:
 
 
 def _undo_normalize(pixels: torch.Tensor, mean: PerChannel, std: PerChannel) -> torch.Tensor:
-    if mean is None and std is None:
-        return pixels
-    if mean is None or std is None:
-        raise ValueError("Undoing Normalize takes both mean and std.")
-    means, stds = (torch.tensor(np.ravel(_plain(v))).reshape(-1, 1, 1) for v in (mean, std))
-    if not {len(means), len(stds)} <= {1, len(pixels)}:
-        raise ValueError(
-            f"The image has {len(pixels)} channels, but mean has {len(means)} values and std "
-            f"has {len(stds)}. Give one for each channel."
-        )
+    means, stds = mean_and_std(mean, std, channels=len(pixels))
     return pixels * stds + means

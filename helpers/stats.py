@@ -7,6 +7,7 @@ import torch
 from torch.utils.data import DataLoader, IterableDataset
 
 from .errors import DataError
+from .items import image_and_label
 from .pixels import scaled_pixels
 
 
@@ -28,7 +29,8 @@ def channel_stats(dataset: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
 
     count, sums, squares = 0, torch.zeros(()), torch.zeros(())
     for index, item in enumerate(items):
-        pixels = scaled_pixels(item[0] if isinstance(item, tuple | list) else item).flatten(1)
+        image, _ = image_and_label(item)
+        pixels = scaled_pixels(image).flatten(1)
         if count and len(pixels) != len(sums):
             raise DataError(
                 f"Image {index} has {len(pixels)} channels, and those before it have {len(sums)}. "

@@ -68,7 +68,7 @@ def test_every_public_name_exists_and_is_documented():
 
 def test_formats_and_the_command_line_import_no_torch():
     modules = [f"helpers.formats.{p.stem}" for p in (ROOT / "helpers/formats").glob("[a-z]*.py")]
-    modules += ["helpers.auditing.paths", "helpers.course.labs", "helpers.store.downloading"]
+    modules += ["helpers.auditing.command", "helpers.course.labs", "helpers.store.downloading"]
     code = f"import sys, helpers.__main__, {', '.join(modules)}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 

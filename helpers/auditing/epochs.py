@@ -10,8 +10,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset
 
-from ..loaders.features import as_array
-from .items import image_and_label
+from ..items import as_array, image_and_label
 
 MOST_SAMPLES = 250_000  # an epoch may be huge, or endless
 
@@ -34,17 +33,17 @@ class Epoch:
     def add(self, batch: Any) -> None:
         inputs, labels = image_and_label(batch)
         is_ragged = isinstance(inputs, list | tuple)
-        blocks = [_array(sample)[None] for sample in inputs] if is_ragged else [_array(inputs)]
+        blocks = [_numbers(sample)[None] for sample in inputs] if is_ragged else [_numbers(inputs)]
         self.batch_sizes.append(sum(map(len, blocks)))
-        checked = [*blocks, _array(labels)] if isinstance(labels, torch.Tensor) else blocks
+        checked = [*blocks, _numbers(labels)] if isinstance(labels, torch.Tensor) else blocks
         self.not_finite += not all(np.isfinite(block).all() for block in checked)
         for block in blocks:
             for sample in block:
-                self.digests.append(digest(sample))
+                self.digests.append(_digest(sample))
                 if sample.size == 0 or sample.min() == sample.max():
                     self.flat.add(self.digests[-1])
         if isinstance(labels, torch.Tensor | np.ndarray) and labels.shape[1:] in ((), (1,)):
-            self.labels.append(_array(labels).ravel())
+            self.labels.append(_numbers(labels).ravel())
         self._add_images(blocks[0])
 
     def _add_images(self, block: np.ndarray) -> None:
@@ -62,12 +61,22 @@ class Epoch:
             self.spreads.append(float(block.std(dtype=float)))
 
 
-def digest(image: Any) -> int:
-    stored = _array(image).tobytes()
+@dataclass
+class Run:
+    """What the checks on a loader are given."""
+
+    loader: Any
+    first: Epoch
+    second: Epoch
+    is_training: bool
+
+
+def _digest(image: Any) -> int:
+    stored = _numbers(image).tobytes()
     return zlib.crc32(stored) << 32 | zlib.adler32(stored)
 
 
-def _array(value: Any) -> np.ndarray:
+def _numbers(value: Any) -> np.ndarray:
     array = as_array(value)
     if array.dtype.kind not in "buif":
         raise TypeError(f"Expected a batch that starts with numbers, not {type(value).__name__}.")

@@ -3,64 +3,97 @@
 import re
 from pathlib import Path
 
-from ..errors import DataError
-from .images import SUFFIXES, has_image_suffix
-from .label_table import read_label_table
-from .rows import LABEL_NAMES, LOOKAHEAD, PATH_NAMES, is_number, plain
-from .text import numbered_lines
+from ..errors import DataError, quoted
+from ..samples import Samples
+from .common.columns import read_columns
+from .common.headings import LABEL_NAMES, PATH_NAMES, spelled_plainly
+from .common.images import SUFFIXES, has_image_suffix
+from .common.listing import Listing, listed_samples
+from .common.options import Options
+from .common.rows import LOOKAHEAD, is_number
+from .common.text import TextFile
 
-_ENDINGS = "|".join(map(re.escape, SUFFIXES))
-_AT_SEPARATOR = re.compile(rf'(?:{_ENDINGS})"?\s*[,;|]', re.IGNORECASE)
+_ENDINGS = "|".join(re.escape(suffix) for suffix in sorted(SUFFIXES))
+_EXTENSION_THEN_SEPARATOR = re.compile(rf'(?:{_ENDINGS})"?\s*[,;|]', re.IGNORECASE)
 _SEPARATOR = re.compile("[,;|\t]")
 # Both halves may hold spaces, so the best clue to where the path ends comes first.
-_SPLITS = (
-    re.compile(rf'(.*(?:{_ENDINGS})"?)\s+(.*)', re.IGNORECASE),
-    re.compile(r"([^\t]*)\t(.*)"),
-    re.compile(r"(.*)\s(\S+)"),
-)
+_AT_EXTENSION = re.compile(rf'(.*(?:{_ENDINGS})"?)\s+(.*)', re.IGNORECASE)
+_AT_TAB = re.compile(r"([^\t]*)\t(.*)")
+_AT_LAST_SPACE = re.compile(r"(.*)\s(\S+)")
 
 
-def read_annotations(path: Path) -> tuple[list[int], list[str], list[str]]:
-    """Return the line number, the file name and the label of each line, as written."""
-    numbered = numbered_lines(path)
+def recognise(path: Path, options: Options) -> bool:
+    return not path.is_dir()
+
+
+def read(path: Path, options: Options) -> list[Samples]:
+    if has_image_suffix(path.name):
+        raise DataError(f"{path} is an image. Give its folder, or a table that lists it.")
+    if path.name.lower().endswith((".tar", ".tar.gz", ".tgz", ".zip")):
+        raise DataError(f"{path} is an archive. Give its folder, once it is unpacked.")
+    file = TextFile(path, options)
+    numbered = file.numbered_lines()
     if _is_table([text for _, text in numbered[:LOOKAHEAD]]):
-        return read_label_table(path)
+        return [listed_samples(file, read_columns(file, options), options)]
+
     lines, names, labels = [], [], []
-    for position, (line, text) in enumerate(numbered):
-        match = next(filter(None, (split.fullmatch(text) for split in _SPLITS)), None)
-        if match is None or has_image_suffix(text.rstrip('"')):
-            raise DataError(
-                f"{path}, line {line}: {text!r} has no label. Write the path, then the label."
-            )
-        name, label = (re.sub(r'^"(.*)"$', r"\1", half.strip()) for half in match.groups())
-        if position == 0 and plain(name) in PATH_NAMES and plain(label) in LABEL_NAMES:
+    for line, text in numbered:
+        name, label = _name_and_label(f"{path}, line {line}", text)
+        is_first = line == numbered[0][0]
+        if (
+            is_first
+            and spelled_plainly(name) in PATH_NAMES
+            and spelled_plainly(label) in LABEL_NAMES
+        ):
             continue
-        words = label.split()
-        if "\t" in label or (len(words) > 1 and all(map(is_number, words))):
-            raise DataError(
-                f"{path}, line {line}: {label!r} is more than one label. Keep only the path and "
-                "the label, or use CsvImages with label_column=."
-            )
         lines.append(line)
         names.append(name)
         labels.append(label)
     if not lines:
         raise DataError(f"{path} has a header but no rows. Add one line for each image.")
-    return lines, names, labels
+    description = f"the annotation file {path}: a path, then a label"
+    return [listed_samples(file, Listing(description, lines, names, labels), options)]
+
+
+def _name_and_label(where: str, text: str) -> tuple[str, str]:
+    match = (
+        _AT_EXTENSION.fullmatch(text) or _AT_TAB.fullmatch(text) or _AT_LAST_SPACE.fullmatch(text)
+    )
+    if match is None or has_image_suffix(text.rstrip('"')):
+        raise DataError(
+            f"{where}: {quoted(text)} has no label, and a file with no labels cannot be read. "
+            "Write the path, then the label."
+        )
+    name, label = _unquoted(match[1]), _unquoted(match[2])
+    words = label.split()
+    are_numbers = len(words) > 1 and all(is_number(word) for word in words)
+    if are_numbers or "\t" in label:
+        raise DataError(
+            f"{where}: {quoted(label)} is more than one label. Keep only the path and the label."
+        )
+    return name, label
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        return text[1:-1]
+    return text
 
 
 def _is_table(start: list[str]) -> bool:
     """Say whether a file has columns, as a spreadsheet saves them, from its first lines."""
     for text in start:
-        cells = _SEPARATOR.split(text)
-        is_header = len(cells) > 1 and any(plain(cell) in LABEL_NAMES for cell in cells)
-        if _AT_SEPARATOR.search(text):
+        if _EXTENSION_THEN_SEPARATOR.search(text) or len(re.findall(r"\t+", text)) > 1:
             return True
-        if _SPLITS[0].fullmatch(text):
+        if _AT_EXTENSION.fullmatch(text):
             return False
-        if is_header:
+        cells = _SEPARATOR.split(text)
+        if len(cells) > 1 and any(spelled_plainly(cell) in LABEL_NAMES for cell in cells):
             return True
     # No extension shows where a path ends, and a tab may stand inside "path label".
-    return all(
-        re.search("[,;|]", text) or has_image_suffix(text) and "\t" in text for text in start[-2:]
-    )
+    for text in start[-2:]:
+        is_label_then_path = "\t" in text and has_image_suffix(text)
+        if not re.search("[,;|]", text) and not is_label_then_path:
+            return False
+    return True

@@ -9,15 +9,28 @@ from numpy.typing import NDArray
 from PIL import Image
 from tqdm import tqdm
 
-from .files import Layout
+from ..samples import Samples
+from .common.options import Options
+from .common.published import Layout
 
 Digits = tuple[NDArray[np.uint8], Sequence[int]]
 
-MNIST_CSV = Layout(
-    "mnist-csv",
-    "mnist-csv",
-    tuple(f"mnist_{split}{end}" for split in ("train", "valid", "test") for end in (".csv", "")),
-)
+_TABLES = ("mnist_train.csv", "mnist_valid.csv", "mnist_test.csv")
+_FOLDERS = ("mnist_train", "mnist_valid", "mnist_test")
+LAYOUT = Layout("mnist-csv", "mnist-csv", (*_TABLES, *_FOLDERS))
+
+
+def recognise(path: Path, options: Options) -> bool:
+    # Kaggle's table of pixels has the same name, and no folder beside it.
+    return LAYOUT.is_at(path) and (LAYOUT.best_at(path) / _FOLDERS[0]).is_dir()
+
+
+def read(path: Path, options: Options) -> list[Samples]:
+    folder = LAYOUT.find(path)
+    splits: list[Samples] = []
+    for table in _TABLES:
+        splits += options.read_part(folder / table, options.after(splits))
+    return splits
 
 
 def write_mnist_csv(folder: Path, train: Digits, test: Digits) -> None:

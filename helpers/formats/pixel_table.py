@@ -1,7 +1,6 @@
-"""Tables with one image a row, a cell for each pixel."""
+"""Tables with one image a row: a cell for each pixel, or all the pixels in one cell."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -9,103 +8,170 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DataError
-from .labels import number_labels
-from .rows import (
+from ..errors import DataError, quoted
+from ..samples import NO_LABEL, Samples
+from .common.headings import (
     LABEL_NAMES,
+    holds_pixels,
+    is_pixel_list,
+    numbered_headings,
+    spelled_plainly,
+)
+from .common.labels import Labels, number_labels
+from .common.options import Options
+from .common.pixel_columns import PixelColumns, choose_columns
+from .common.rows import (
     LOOKAHEAD,
-    Column,
     Row,
-    chosen_column,
-    is_index_name,
+    first_rows,
     is_number,
-    only_column,
-    plain,
+    is_table_file,
     read_rows,
+    table_name,
     whole_number,
 )
+from .common.text import TextFile
+
+_LEVELS = 256
+_MOST_LIKELY_CLASSES = 200  # a column with larger values is more likely a pixel than a label
+_MOSTLY = 0.9
 
 
-def read_pixel_table(
-    path: Path, shape: tuple[int, ...], label_column: Column = None
-) -> tuple[NDArray[np.uint8], list[int], list[str]]:
-    """Return the pixels (``N x shape``), the labels (-1 if there are none) and the class names."""
-    size = math.prod(shape)
-    header, rows = _split_header(read_rows(path), size)
+def recognise(path: Path, options: Options) -> bool:
+    return is_table_file(path) and holds_pixels(first_rows(path, options))
+
+
+def read(path: Path, options: Options) -> list[Samples]:
+    """Return the images as ``N x H x W``, or as ``N x H x W x 3``."""
+    file = TextFile(path, options)
+    header, rows = _split_header(read_rows(file), options)
     first = next(rows, None)
     if first is None:
         raise DataError(f"{path} has a header but no rows. Add one row for each image.")
-    names = header or [f"column {at}" for at in range(len(first.cells))]
-    label_at, pixels_at = _columns(path, names, size, label_column)
-    if len(pixels_at) != size:
-        raise DataError(
-            f"{path}, line {first.line}: {len(names)} columns, but shape={shape} needs {size} "
-            "pixels and at most one label. Correct the row, or pass shape= or label_column=."
-        )
+    headings = header or numbered_headings(len(first.cells))
+    rows = chain([first], rows)
+    packed = [column for column, cell in enumerate(first.cells) if _is_image(cell, options)]
+    if packed:
+        count = len(first.cells[packed[0]].split())
+        headings = _spread(headings, packed[0], [f"pixel{number}" for number in range(count)])
+        rows = _spread_rows(rows, packed[0])
+    columns = choose_columns(path, first.line, headings, options)
 
-    pixels, lines, labels = bytearray(), [], []
-    for row in chain([first], rows):
-        if len(row.cells) != len(names):
+    pixels = bytearray()
+    lines, written = [], []
+    for row in rows:
+        if len(row.cells) != len(headings):
             raise DataError(
                 f"{path}, line {row.line}: {len(row.cells)} cells, but the table has "
-                f"{len(names)} columns. Correct or delete the row."
+                f"{len(headings)} columns. Correct or delete the row."
             )
-        cells = [row.cells[at] for at in pixels_at]
-        try:
-            pixels += bytes(map(int, cells))
-        except ValueError:
-            pixels += bytes(_pixel(path, row.line, cell) for cell in cells)
+        pixels += _pixels_of(path, row, columns, options)
         lines.append(row.line)
-        labels.append("" if label_at is None else row.cells[label_at])
-    images = np.frombuffer(pixels, np.uint8).reshape(-1, *shape)
-    if label_at is None:
-        return images, [-1] * len(images), []
-    return images, *number_labels(path, lines, labels)
+        if columns.label is not None:
+            written.append(row.cells[columns.label])
+    images = np.frombuffer(pixels, np.uint8).reshape(len(lines), -1)
+
+    if columns.label is None:
+        labels = Labels([NO_LABEL] * len(lines), list(options.classes or ()), [])
+        source = "no labels"
+    else:
+        labels = number_labels(path, lines, written, options)
+        source = f"labels in column {quoted(headings[columns.label]) if header else columns.label}"
+    if columns.is_label_assumed and _label_seems_last(written, images[:, -1]):
+        raise DataError(
+            f"{path}: no heading says where the labels are, and the last column looks more like "
+            f"them than the first. {options.offer('label_column', 'Give {} as -1 or as 0.')}"
+        )
+    size = " x ".join(str(length) for length in columns.shape)
+    samples = Samples(
+        name=table_name(path),
+        images=_channels_last(images.reshape(-1, *columns.shape)),
+        targets=labels.targets,
+        classes=labels.classes,
+        origins=lines,
+        problems=file.remarks(labels.classes) + labels.problems,
+        description=f"the table {path}: {size} pixels on each row, {source}",
+        files=[path],
+        unused_columns=columns.unused,
+    )
+    return [samples]
 
 
-def _split_header(rows: Iterator[Row], size: int) -> tuple[list[str] | None, Iterator[Row]]:
+def _is_image(cell: str, options: Options) -> bool:
+    if options.shape is not None and len(cell.split()) == math.prod(options.shape) > 1:
+        return all(word.isdigit() for word in cell.split())
+    return is_pixel_list(cell)
+
+
+def _spread(cells: list[str], column: int, parts: list[str]) -> list[str]:
+    return cells[:column] + parts + cells[column + 1 :]
+
+
+def _spread_rows(rows: Iterator[Row], column: int) -> Iterator[Row]:
+    """Give a cell of its own to each pixel in one column."""
+    for row in rows:
+        yield Row(row.line, _spread(row.cells, column, row.cell(column).split()))
+
+
+def _split_header(rows: Iterator[Row], options: Options) -> tuple[list[str] | None, Iterator[Row]]:
+    """Return the headings, which may stand below a title, and the rows after them."""
     start = list(islice(rows, LOOKAHEAD))
-    for at, row in enumerate(start):
+    width = max((len(row.cells) for row in start), default=0)
+    for position, row in enumerate(start):
+        rest = chain(start[position + 1 :], rows)
         numbers = [cell for cell in row.cells if is_number(cell)]
         # pandas heads unnamed columns 0, 1, 2, ...; only past 255 is that surely no image.
-        counts_up = len(numbers) >= size and numbers == [str(n) for n in range(len(numbers))]
-        is_named = any(plain(cell) in LABEL_NAMES | {""} for cell in row.cells)
-        if counts_up and (is_named or len(numbers) > 256):
-            return row.cells, chain(start[at + 1 :], rows)
-        if 2 * len(numbers) >= len(row.cells):
+        counts_up = len(numbers) > 1 and numbers == [str(n) for n in range(len(numbers))]
+        is_named = any(spelled_plainly(cell) in LABEL_NAMES | {""} for cell in row.cells)
+        if counts_up and (is_named or len(numbers) > _LEVELS):
+            return row.cells, rest
+        if len(numbers) >= len(row.cells) / 2 or any(
+            _is_image(cell, options) for cell in row.cells
+        ):
             break
-        if len(row.cells) >= size:
-            return row.cells, chain(start[at + 1 :], rows)
+        if len(row.cells) > width / 2:
+            return row.cells, rest
     return None, chain(start, rows)
 
 
-def _columns(
-    path: Path, names: list[str], size: int, label_column: Column
-) -> tuple[int | None, list[int]]:
-    """Return the position of the label, if any, and those of the pixels."""
-    free = [at for at, name in enumerate(names) if not is_index_name(name) and plain(name) != "id"]
-    label_at = None
-    if label_column is not None:
-        label_at = chosen_column(path, names, label_column, "label_column")
-    elif named := [at for at in free if plain(names[at]) in LABEL_NAMES]:
-        label_at = only_column(path, names, named, "label_column")
-    elif len(free) == size + 1:
-        unnumbered = [at for at in free if not re.search(r"\d", names[at])]
-        label_at = unnumbered[0] if len(unnumbered) == 1 else free[0]
-    pixels_at = [at for at in free if at != label_at]
-    if len(pixels_at) > size:  # other columns, beside pixel0, pixel1, ...
-        pixels_at = [at for at in pixels_at if re.search(r"\d", names[at])]
-    if len({re.sub(r"\d+", "", names[at]) for at in pixels_at}) == 1:
-        # Sorting columns as text puts pixel10 before pixel2, so the names decide the order.
-        pixels_at.sort(key=lambda at: [int(part) for part in re.findall(r"\d+", names[at])])
-    return label_at, pixels_at
+def _pixels_of(path: Path, row: Row, columns: PixelColumns, options: Options) -> bytes:
+    cells = [row.cells[column] for column in columns.pixels]
+    try:
+        return bytes(map(int, cells))
+    except ValueError:  # a spelling such as 3.0, or a bad cell
+        pass
+    values = []
+    for cell in cells:
+        value = whole_number(cell)
+        if value is None or value >= _LEVELS:
+            advice = options.offer("label_column", "Correct it, or pass {} if it is the label.")
+            raise DataError(
+                f"{path}, line {row.line}: the pixel {quoted(cell)} is not a whole number in "
+                f"0..255. {advice}"
+            )
+        values.append(value)
+    return bytes(values)
 
 
-def _pixel(path: Path, line: int, cell: str) -> int:
-    value = whole_number(cell)
-    if value is None or value > 255:
-        raise DataError(
-            f"{path}, line {line}: the pixel {cell!r} is not a whole number in 0..255. Correct "
-            "it, or pass label_column= if it is the label."
-        )
-    return value
+def _label_seems_last(first_cells: list[str], last: NDArray[np.uint8]) -> bool:
+    """Labels are a few small numbers. A corner pixel is mostly blank, or else takes any value."""
+    numbers = [whole_number(cell) for cell in first_cells]
+    if None in numbers or len(last) < 2 or not last.any() or not _are_few_and_small(last):
+        return False
+    first = np.array(numbers, float)
+    is_first_blank = np.mean(first == 0) > max(np.mean(last == 0), _MOSTLY)
+    return bool(is_first_blank) or not _are_few_and_small(first)
+
+
+def _are_few_and_small(values: NDArray[np.uint8] | NDArray[np.float64]) -> bool:
+    # A short table lacks some classes, so the largest label can be well above their count.
+    room = 2 * len(np.unique(values)) + 10
+    return bool(values.max() < min(room, _MOST_LIKELY_CLASSES))
+
+
+def _channels_last(images: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    if images.ndim == 4 and images.shape[3] not in (1, 3):
+        images = images.transpose(0, 2, 3, 1)
+    if images.ndim == 4 and images.shape[3] == 1:
+        images = images[..., 0]
+    return images

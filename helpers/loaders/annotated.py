@@ -1,5 +1,6 @@
 """Batches for an attack or an evaluation, from an annotation file."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
 from numbers import Integral
@@ -11,8 +12,14 @@ from torch.utils.data import Dataset, Sampler
 from torchvision.transforms.v2.functional import pil_to_tensor
 
 from ..datasets import AnnotatedImages
-from ..formats.files import PathLike
+from ..errors import DataError
+from ..formats.common.files import PathLike
+from ..samples import NO_LABEL
 from .device_loader import DeviceLoader
+
+
+class _Annotations(AnnotatedImages):
+    _spelling = {"image_dir": "image_dir=", "classes": "classes="}  # all that load_annotated has
 
 
 class _AttackItems(Dataset[tuple[torch.Tensor, int, int, str]]):
@@ -29,14 +36,14 @@ class _AttackItems(Dataset[tuple[torch.Tensor, int, int, str]]):
         return pixels.float() / 255 - 0.5, label, self.aims[index], self.paths[index]
 
 
-class _ToppedUp(Sampler[int]):
+class FillLastSampler(Sampler[int]):
     """Every index, and then the epoch's first ones again until the last batch is full."""
 
     def __init__(self, count: int, batch_size: int, shuffle: bool) -> None:
         self.count, self.batch_size, self.shuffle = count, batch_size, shuffle
 
     def __len__(self) -> int:
-        return self.count + -self.count % self.batch_size
+        return math.ceil(self.count / self.batch_size) * self.batch_size
 
     def __iter__(self) -> Iterator[int]:
         # DeviceLoader lends its own state to the global generator while this draws.
@@ -79,7 +86,9 @@ def load_annotated(
     """
     if not isinstance(image_size, Integral) or image_size < 1:
         raise ValueError(f"image_size must be one whole number from 1 up, not {image_size!r}")
-    images = AnnotatedImages(path, image_dir, classes=classes)
+    images = _Annotations(path, image_dir, classes=classes)
+    if NO_LABEL in images.targets:
+        raise DataError(f"{path} has no labels. Write a path and then a label on each line.")
     count = len(images.classes)
     if not isinstance(target, Integral) or not 0 <= target < count:
         raise ValueError(
@@ -98,7 +107,7 @@ def load_annotated(
 
     if fill_last and "sampler" in loader_args:
         raise ValueError("fill_last=True sets the order itself, so it cannot take a sampler.")
-    order = {"sampler": _ToppedUp(len(images), batch_size, shuffle)} if fill_last else {}
+    order = {"sampler": FillLastSampler(len(images), batch_size, shuffle)} if fill_last else {}
     items = _AttackItems(images, int(image_size), aims.tolist())
     return DeviceLoader(
         items, batch_size, "cpu", seed, shuffle=shuffle and not fill_last, **order, **loader_args

@@ -7,26 +7,28 @@ import torch
 from torchvision import transforms
 from torchvision.transforms import v2
 
-from .crops import Shifts, Zooms
+from .crops import BatchRandomCrop, BatchRandomResizedCrop
 
 
-def crops_for(augment: Any, shape: Sequence[int], device: torch.device) -> Shifts | Zooms:
+def crops_for(
+    augment: Any, shape: Sequence[int], device: torch.device
+) -> BatchRandomCrop | BatchRandomResizedCrop:
     """Return the whole-batch twin of torchvision's transforms, with room for ``shape``."""
     steps = _steps(augment)
-    flips = [at for at, step in enumerate(steps) if _is(step, "RandomHorizontalFlip")]
+    flips = [index for index, step in enumerate(steps) if _is(step, "RandomHorizontalFlip")]
     flip = steps.pop(flips[0]).p if flips else 0.0
     if not steps:
-        return Shifts(shape, device, shape[2:], 0, flip)
+        return BatchRandomCrop(shape, device, shape[2:], 0, flip)
     crop: Any = steps[0] if len(steps) == 1 else None
     if _is(crop, "RandomCrop"):
         pads = set(torch.tensor(crop.padding or 0).flatten().tolist())
         is_plain = (crop.fill, crop.padding_mode, crop.pad_if_needed) == (0, "constant", False)
         if is_plain and len(pads) == 1 and min(pads) >= 0:
-            return Shifts(shape, device, tuple(crop.size), min(pads), flip)
+            return BatchRandomCrop(shape, device, tuple(crop.size), min(pads), flip)
     elif _is(crop, "RandomResizedCrop"):
         interpolation = getattr(crop.interpolation, "value", crop.interpolation)
         if interpolation == "bilinear" and crop.antialias:
-            return Zooms(shape, device, crop, flip)
+            return BatchRandomResizedCrop(shape, device, crop, flip)
     raise ValueError(
         f"TensorLoader cannot do {augment!r} to whole batches. It takes a RandomHorizontalFlip, "
         "and a RandomCrop (black padding, equal on all sides) or a RandomResizedCrop (bilinear, "

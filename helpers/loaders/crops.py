@@ -20,8 +20,16 @@ from ..errors import DataError
 MPS_LIMIT = 2**31
 
 
-class Shifts:
-    """RandomCrop and a flip. Every crop is a view of one buffer, so one gather does it all."""
+class BatchRandomCrop:
+    """RandomCrop and a flip. Every crop is a view of one buffer, so one gather does it all.
+
+    The buffer is one long row of bytes. Window ``k`` starts at byte ``k``, and has an image's
+    strides, so each crop of each image is one of the windows::
+
+        buffer    . . . . . a b c . d e f . g h i . . . . .      a 3 x 3 image, padded by 1
+        window 0  . . .   . a b   . d e                          shifted down and to the right
+        window 5            a b c   d e f   g h i                the image itself
+    """
 
     def __init__(
         self, shape: Sequence[int], device: torch.device, size: Sequence[int], pad: int, flip: float
@@ -58,7 +66,7 @@ class Shifts:
         return crops.to(torch.float32, memory_format=torch.contiguous_format)
 
 
-class Zooms:
+class BatchRandomResizedCrop:
     """RandomResizedCrop and a flip, as a weighted sum of columns and then one of rows."""
 
     def __init__(self, shape: Sequence[int], device: torch.device, crop: Any, flip: float) -> None:

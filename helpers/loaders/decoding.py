@@ -10,14 +10,20 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, IterableDataset, Subset
+from torch.utils.data import DataLoader, IterableDataset
 from tqdm import tqdm
 
 from ..datasets import ImageDataset, InMemory
 from ..errors import DataError
+from ..items import changes_between_reads, parts_of
 from ..pixels import channels_first, scaled_pixels
+from ..workers import end_with_parent, stopping
 
 Block = tuple[np.ndarray, list[int]]  # N x C x H x W pixels, and their labels
+
+# Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
+_VALUES_IN_A_BLOCK = 2**22
+_MOST_IMAGES_IN_A_BLOCK = 128
 
 
 def image_shape(dataset: Any) -> torch.Size:
@@ -26,34 +32,22 @@ def image_shape(dataset: Any) -> torch.Size:
         raise TypeError(f"TensorLoader takes a map-style dataset, not {type(dataset).__name__}.")
     if len(dataset) == 0:
         raise DataError("The dataset is empty. Check its folder or table.")
-    for index in range(min(len(dataset), 4)):
-        first = _read_item(dataset, index)[0]
-        if not all(torch.equal(first, _read_item(dataset, index)[0]) for _ in range(6)):
-            raise ValueError(
-                "The dataset's transform is random, so reading it once would freeze one version "
-                "of each image. Take the random steps out, and pass them as augment=."
-            )
+    if changes_between_reads(lambda index: _read_item(dataset, index)[0], len(dataset)):
+        raise ValueError(
+            "The dataset's transform is random, so reading it once would freeze one version "
+            "of each image. Take the random steps out, and pass them as augment=."
+        )
     return _read_item(dataset, 0)[0].shape
-
-
-def beneath_subsets(dataset: Any) -> tuple[Any, np.ndarray]:
-    """Return the dataset that really holds the items, and their indices in it."""
-    indices = np.arange(len(dataset))
-    while type(dataset).__getitem__ is Subset.__getitem__:
-        dataset, indices = dataset.dataset, np.asarray(dataset.indices)[indices]
-    return dataset, indices
 
 
 def read_blocks(dataset: Any, shape: torch.Size) -> Iterator[Block]:
     """Yield every item, in order."""
-    inner, indices = beneath_subsets(dataset)
-    is_ours = isinstance(inner, InMemory) and type(inner).__getitem__ is ImageDataset.__getitem__
-    if is_ours and inner.transform is None and inner.target_transform is None:
-        for some in np.array_split(indices, len(indices) * shape.numel() // 2**23 + 1):
-            pixels = inner._pixels[some].reshape(-1, *shape[1:], shape[0])
-            yield pixels.transpose(0, 3, 1, 2), [inner.targets[index] for index in some]
+    inner, indices = next(parts_of(dataset))
+    if len(indices) == len(dataset) and _has_plain_pixels(inner):
+        yield from _copy_blocks(inner, indices, shape)
         return
-    count, step = len(dataset), min(2**22 // shape.numel() + 1, 128)
+    count = len(dataset)
+    step = min(_VALUES_IN_A_BLOCK // shape.numel() + 1, _MOST_IMAGES_IN_A_BLOCK)
     parts = [range(start, min(start + step, count)) for start in range(0, count, step)]
     blocks = _in_parallel(partial(_try_block, dataset, shape), parts)
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:
@@ -63,17 +57,42 @@ def read_blocks(dataset: Any, shape: torch.Size) -> Iterator[Block]:
             bar.update(len(part))
 
 
+def _has_plain_pixels(dataset: Any) -> bool:
+    """Say whether a dataset's items are no more than the rows of its array."""
+    if (
+        not isinstance(dataset, InMemory)
+        or type(dataset).__getitem__ is not ImageDataset.__getitem__
+    ):
+        return False
+    return dataset.transform is None and dataset.target_transform is None
+
+
+def _copy_blocks(dataset: InMemory, indices: Sequence[int], shape: torch.Size) -> Iterator[Block]:
+    channels, height, width = shape
+    step = _VALUES_IN_A_BLOCK // shape.numel() + 1
+    for start in range(0, len(indices), step):
+        some = list(indices[start : start + step])
+        pixels = dataset._pixels[some].reshape(-1, height, width, channels)
+        yield pixels.transpose(0, 3, 1, 2), [dataset.targets[index] for index in some]
+
+
 def _in_parallel(read: Any, parts: Any) -> Generator[Block | None]:
     workers = min(torch.get_num_threads(), len(parts) // 4)
     method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
     if workers < 2:
         yield from map(read, parts)
     elif method == "fork" and not multiprocessing.current_process().daemon:
-        own = torch.Generator()  # else the workers' seed is drawn from the global one
-        yield from DataLoader(parts, None, collate_fn=read, num_workers=workers, generator=own)
+        yield from DataLoader(
+            parts,
+            batch_size=None,
+            collate_fn=read,
+            num_workers=workers,
+            worker_init_fn=lambda worker: end_with_parent(),
+            generator=torch.Generator(),  # else the workers' seed is drawn from the global one
+        )
     else:
         # Spawned workers would run the caller's script again. Many threads only hinder each other.
-        with ThreadPoolExecutor(min(workers, 4)) as pool:
+        with stopping(ThreadPoolExecutor(min(workers, 4))) as pool:
             yield from pool.map(read, parts)
 
 

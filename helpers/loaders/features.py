@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from ..items import as_array
 from .device import Device, resolve_device
 
 # Each type's dtype, and how many levels of lists stay round its tensors.
@@ -76,7 +76,7 @@ class Batch:
 
     def to_ndarray(self) -> None:
         """Turn the features into NumPy arrays."""
-        self._convert(lambda tensor: tensor.detach().cpu().numpy())
+        self._convert(as_array)
 
     def pin_memory(self) -> Self:
         """Pin the tensors. A DataLoader calls this when it has ``pin_memory=True``."""
@@ -117,19 +117,3 @@ def _tensor(value: Any, dtype: torch.dtype) -> torch.Tensor:
     if dtype == torch.int64 and not np.array_equal(converted, numbers):
         raise ValueError("it holds numbers that int64 would change. Use a float type.")
     return torch.from_numpy(converted)
-
-
-def as_array(value: Any) -> NDArray[Any]:
-    """View any nesting of lists, arrays and tensors as one array."""
-    if isinstance(value, torch.Tensor):
-        plain = value.detach().cpu()
-        return (plain.float() if plain.dtype == torch.bfloat16 else plain).numpy()
-    if isinstance(value, list | tuple) and any(isinstance(part, torch.Tensor) for part in value):
-        value = [as_array(part) for part in value]
-    try:
-        return np.asarray(value)
-    except ValueError:
-        raise ValueError(
-            "its values differ in length. List it in a BatchPAD's pad_item and call padding(), "
-            "or use a no_pad type."
-        ) from None

@@ -7,8 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..items import classes_of
+from ..pixels import mean_and_std
 from .augments import crops_for
-from .decoding import beneath_subsets, image_shape, read_blocks
+from .decoding import image_shape, read_blocks
 from .device import Device, resolve_device
 from .device_loader import epoch_seeds
 
@@ -58,7 +60,7 @@ class TensorLoader:
         self.dataset, self.batch_size, self.device = dataset, batch_size, resolve_device(device)
         self.shuffle, self.drop_last, self.world_size = shuffle, drop_last, world_size
         self.mean, self.std = mean, std
-        self.classes = getattr(beneath_subsets(dataset)[0], "classes", None)
+        self.classes = classes_of(dataset)
         self._seed, self._rank, self._epoch = seed, rank, 0
         self._sizes = _batch_sizes(len(dataset), batch_size, drop_last, rank, world_size)
         scale, shift = _scale_and_shift(mean, std, shape[0])
@@ -137,22 +139,15 @@ def _batch_sizes(count: int, size: int, drop_last: bool, rank: int, world_size: 
     full, rest = divmod(len(range(rank, count, world_size)), size)
     if full < batches and not rest:  # one sample short of the other ranks' last batch
         return [size] * (full - 1) + [size - size // 2, size // 2]
-    return [size] * full + [rest] * (rest > 0)
+    if rest:
+        return [size] * full + [rest]
+    return [size] * full
 
 
 def _scale_and_shift(mean: Any, std: Any, channels: int) -> tuple[Tensor, Tensor]:
     """Fold ``(pixel / 255 - mean) / std`` into ``pixel * scale + shift``."""
-    if (mean is None) != (std is None):
-        raise ValueError("Give both mean and std, or neither.")
-    means, stds = (
-        torch.as_tensor(values, dtype=torch.float64, device="cpu").reshape(-1, 1, 1)
-        for values in ((0, 1) if mean is None else (mean, std))
-    )
-    is_usable = bool(means.isfinite().all() and (stds > 0).all())
-    if not ({len(means), len(stds)} <= {1, channels} and is_usable):
-        raise ValueError(
-            f"mean and std need a number for each of the {channels} channels, and std must be "
-            f"above 0, but they are {mean} and {std}."
-        )
+    means, stds = mean_and_std(mean, std, channels)
+    if not (means.isfinite().all() and (stds > 0).all()):
+        raise ValueError(f"mean must be finite and std above 0, but they are {mean} and {std}.")
     scale, shift = 1 / (255 * stds), -means / stds
     return scale.float().expand(channels, 1, 1), shift.float().expand(channels, 1, 1)

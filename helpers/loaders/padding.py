@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .features import Batch, as_array
+from ..items import as_array
+from .features import Batch
 
 
 class BatchPAD(Batch):

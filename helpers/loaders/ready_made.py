@@ -11,7 +11,7 @@ from torchvision.transforms import v2
 
 from ..datasets import Cifar10, Cifar100, ImageDataset, TinyImageNet
 from ..errors import DataError
-from ..formats.files import PathLike
+from ..formats.common.files import PathLike
 from .device import Device
 from .device_loader import DeviceLoader
 from .in_memory import TensorLoader
@@ -165,26 +165,37 @@ def _loaders(
         raise TypeError("rank and world_size need fast=True. Otherwise, use a DistributedSampler.")
     training_args = {"shuffle": loader_args.get("sampler") is None, **loader_args}
     other_args = {key: value for key, value in loader_args.items() if key not in _TRAINING_ONLY}
-    parts: list[tuple[ImageDataset, list[int] | None]] = [(train, None), (test, None)]
-    if val:
-        parts[:1] = [(train, indices) for indices in _hold_out(len(train), seed)]
 
-    loaders: list[ImageLoader | TensorLoader] = []
-    for whole, indices in parts:
-        training = not loaders
+    def make(
+        whole: ImageDataset, indices: list[int] | None, training: bool
+    ) -> ImageLoader | TensorLoader:
         args = training_args if training else other_args
-        loader: ImageLoader | TensorLoader
-        if fast:
-            args = {**args, "mean": recipe.mean, "std": recipe.std, "seed": seed, "device": device}
-            augment = recipe.augment() if training else None
-            loader = TensorLoader(_part(whole, indices, None), batch_size, augment=augment, **args)
-            loader.dataset = _part(whole, indices, recipe.transform(training))
-        else:
-            dataset = _part(whole, indices, recipe.transform(training))
+        dataset = _part(whole, indices, recipe.transform(training))
+        if not fast:
             loader = ImageLoader(dataset, batch_size, device, seed, **args)
             loader.classes, loader.mean, loader.std = train.classes, recipe.mean, recipe.std
-        loaders.append(loader)
-    return tuple(loaders)
+            return loader
+        fast_loader = TensorLoader(
+            _part(whole, indices, transform=None),
+            batch_size,
+            device=device,
+            augment=recipe.augment() if training else None,
+            mean=recipe.mean,
+            std=recipe.std,
+            seed=seed,
+            **args,
+        )
+        fast_loader.dataset = dataset  # so that its items look like its batches
+        return fast_loader
+
+    if not val:
+        return make(train, None, training=True), make(test, None, training=False)
+    kept, held_out = _hold_out(len(train), seed)
+    return (
+        make(train, kept, training=True),
+        make(train, held_out, training=False),
+        make(test, None, training=False),
+    )
 
 
 def _part(whole: ImageDataset, indices: list[int] | None, transform: Any) -> ImageDataset | Split:

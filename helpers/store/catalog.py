@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..formats.cifar import CIFAR10, CIFAR100
-from ..formats.files import Layout
-from ..formats.idx import MNIST
-from ..formats.mnist_csv import MNIST_CSV
-from ..formats.tiny_imagenet import TINY_IMAGENET
+from ..formats import cifar10, cifar100, mnist, mnist_csv, tiny_imagenet
+from ..formats.common.published import Layout
 
 
 @dataclass(frozen=True)
@@ -26,7 +23,7 @@ _CIFAR_MIRRORS = (
 
 CATALOG = {
     "mnist": Published(
-        MNIST,
+        mnist.LAYOUT,
         _DIGITS,
         {
             "train-images-idx3-ubyte.gz": (
@@ -47,9 +44,9 @@ CATALOG = {
             "https://storage.googleapis.com/cvdf-datasets/mnist/{}",
         ),
     ),
-    "mnist-csv": Published(MNIST_CSV, _DIGITS, {}, ()),  # written out from mnist
+    "mnist-csv": Published(mnist_csv.LAYOUT, _DIGITS, {}, ()),  # written out from mnist
     "cifar10": Published(
-        CIFAR10,
+        cifar10.LAYOUT,
         _STAND_INS,
         {
             "cifar-10-python.tar.gz": (
@@ -59,7 +56,7 @@ CATALOG = {
         _CIFAR_MIRRORS,
     ),
     "cifar100": Published(
-        CIFAR100,
+        cifar100.LAYOUT,
         _STAND_INS,
         {
             "cifar-100-python.tar.gz": (
@@ -69,7 +66,7 @@ CATALOG = {
         _CIFAR_MIRRORS,
     ),
     "tiny-imagenet": Published(
-        TINY_IMAGENET,
+        tiny_imagenet.LAYOUT,
         _STAND_INS,
         {
             "tiny-imagenet-200.zip": (

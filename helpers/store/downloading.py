@@ -11,8 +11,8 @@ from urllib.request import url2pathname
 from filelock import FileLock
 
 from ..errors import DataError
-from ..formats.files import PathLike, absolute
-from ..formats.idx import read_mnist
+from ..formats.common.files import PathLike, absolute
+from ..formats.mnist import read_split
 from ..formats.mnist_csv import write_mnist_csv
 from .catalog import Published, look_up
 from .fetching import PlaceFailed, fetch
@@ -57,7 +57,8 @@ def _build(published: Published, source: PathLike | None, staging: Path) -> None
     folder.mkdir(parents=True)
     if published.layout.name == "mnist-csv":
         mnist = download("mnist", source=source)
-        write_mnist_csv(folder, read_mnist(mnist, "train"), read_mnist(mnist, "test"))
+        train, test = read_split(mnist, "train"), read_split(mnist, "test")
+        write_mnist_csv(folder, (train.images, train.targets), (test.images, test.targets))
     for file_name in published.checksums:
         is_archive = file_name.endswith((".tar.gz", ".zip"))
         target = (staging if is_archive else folder) / file_name

@@ -6,8 +6,8 @@ from pathlib import Path
 import platformdirs
 
 from ..errors import first_few
-from ..formats.files import absolute
-from ..notices import in_notebook, notify
+from ..formats.common.files import absolute
+from ..notices import download_command, notify
 from .catalog import look_up
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -46,11 +46,13 @@ def locate(name: str) -> Path:
         return folder
     if name not in _announced:
         _announced.add(name)
-        command = f"python -m helpers download {name}"
-        if in_notebook():
-            command = f'from helpers import download; download("{name}")'
         notice = f"Using the bundled sample of {name} ({published.sample}).\n"
         if folder.exists():
             notice += f"Your copy in {folder} lacks {first_few(lacking)}.\n"
-        notify(f"{notice}For the full set, run: {command}")
+        notify(f"{notice}For the full set, run: {download_command(name)}")
     return SAMPLES / published.layout.folder
+
+
+def without_samples_folder(text: str) -> str:
+    """Call a bundled sample by its name: where the package is installed tells a reader nothing."""
+    return text.replace(os.path.join(SAMPLES, ""), "the bundled sample ")

@@ -14,7 +14,7 @@ from torchvision.transforms import v2
 import helpers
 from helpers import CsvImages, DataError, audit, locate
 from helpers.__main__ import main
-from helpers.auditing.kinds import FAULTS, NOTES
+from helpers.auditing import checks, loader_checks
 
 from ..conftest import ROOT
 
@@ -262,8 +262,9 @@ def test_what_cannot_be_read_ends_in_status_2(name, message, tmp_path, capsys):
 
 def test_every_kind_is_in_the_docs_and_names_a_lesson():
     page = (ROOT / "docs" / "audit.md").read_text(encoding="utf-8")
-    assert [kind for kind in FAULTS | NOTES if f"`{kind}`" not in page] == []
-    assert all(any(ROOT.glob(f"notebooks/{fault.lesson}_*")) for fault in FAULTS.values())
+    kinds = [kind for module in checks.CHECKS + loader_checks.CHECKS for kind in module.KINDS]
+    assert [kind.name for kind in kinds if f"`{kind.name}`" not in page] == []
+    assert all(any(ROOT.glob(f"notebooks/{kind.lesson}_*")) for kind in kinds if kind.advice)
 
 
 def test_without_class_names_the_training_labels_set_the_range():

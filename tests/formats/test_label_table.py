@@ -120,7 +120,8 @@ def test_the_base_folder_is_found(read, tmp_path, monkeypatch):
         (with_labels(10**12), "line 2: the label 1000000000000 is too large"),
         ("file,label,class\na.png,1,2\n", "'label', 'class' could each be.*label_column="),
         ("a.png,1,2\n", "could each be the label.*label_column="),
-        ("a.png\n007.png,1\n", "line 1: a row needs a file name and a label"),
+        ("a.png\n007.png,1\n", "line 1: the label is empty"),
+        ("a.png 1\n007.png 1\n", "a row needs a file name and a label.*AnnotatedImages"),
         ("file,label\na.png,1,5\n", "line 2: 3 cells"),
         ('file,label\na.png,"cat\n007.png,dog\n', "line 2.*quotes"),
         ("file,label\nx.png,1\na.png,1\n,1\n", r"2 of the 3 .*'x.png' \(line 2\), '' \(line 4\)"),
@@ -149,7 +150,7 @@ def test_a_name_that_fits_two_files_is_an_error(read, tmp_path):
 
 
 def test_a_table_over_the_size_limit_is_refused_unread(read, monkeypatch):
-    monkeypatch.setattr("helpers.formats.files.MAX_FILE_BYTES", 10)
+    monkeypatch.setattr("helpers.formats.common.files.MAX_FILE_BYTES", 10)
     with pytest.raises(DataError, match="table.csv is over the limit of 2 GiB"):
         read(CLEAN)
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DataError
-from .files import FETCH_AGAIN, read_bytes
+from ...errors import DataError
+from .files import read_bytes
+from .published import FETCH_AGAIN
 
 # The pickle is handed stand-ins, never NumPy's own constructors: those can be made to treat
 # bytes from the file as pointers.

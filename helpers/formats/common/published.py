@@ -1,39 +1,13 @@
-"""Finding and reading the files of a published set, with errors that say what to do."""
+"""Finding the folder of a published set."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import DataError
+from ...errors import DataError
+from ...notices import download_command
+from .files import PathLike, absolute
 
-PathLike = str | os.PathLike[str]
-
-MAX_FILE_BYTES = 2 * 1024**3
 FETCH_AGAIN = "Delete the file, then copy or download the set again."
-
-
-def absolute(path: PathLike) -> Path:
-    """Expand ``~`` and fix the path, so that a later change of directory cannot move it."""
-    return Path(path).expanduser().absolute()
-
-
-def is_clutter(name: str) -> bool:
-    """Say whether a system or an editor left this file or folder behind."""
-    return name.startswith(".") or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
-
-
-def read_bytes(path: Path, cure: str = "Check the path.") -> bytes:
-    """Read a whole file; ``cure`` is what to tell the user if it is not there."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise DataError(f"{path} is over the limit of 2 GiB. Split it into smaller files.")
-        return path.read_bytes()
-    except FileNotFoundError:
-        raise DataError(f"{path} is missing. {cure}") from None
-    except OSError as error:
-        raise DataError(
-            f"{path} cannot be read ({error.strerror}). Check that it is a file you may open."
-        ) from None
 
 
 @dataclass(frozen=True)
@@ -47,7 +21,7 @@ class Layout:
 
     @property
     def cure(self) -> str:
-        return f'Point root at a whole copy, or get one with helpers.download("{self.name}").'
+        return f"Give the folder of a whole copy. To get one, run: {download_command(self.name)}"
 
     def lacks(self, folder: Path) -> list[str]:
         """List what a whole copy has and this folder has not."""
@@ -58,10 +32,18 @@ class Layout:
         places = (self.folder, f"{self.folder}/{self.folder}", *self.other_folders)
         return min((parent / place for place in places), key=lambda p: len(self.lacks(p)))
 
+    def best_at(self, root: Path) -> Path:
+        """Pick the more complete of ``root`` itself and the best place below it."""
+        return min(root, self.best_below(root), key=lambda place: len(self.lacks(place)))
+
+    def is_at(self, root: Path) -> bool:
+        """Say whether the set's first file is there. A folder of that name could be a class."""
+        return any(path.is_file() for path in self.best_at(root).glob(self.contents[0]))
+
     def find(self, root: PathLike) -> Path:
         """Return the set's folder, given that folder or its parent."""
         root = absolute(root)
-        folder = min(root, self.best_below(root), key=lambda p: len(self.lacks(p)))
+        folder = self.best_at(root)
         if len(self.lacks(folder)) < len(self.contents):
             return folder
         raise DataError(self._why_not_in(root))
@@ -70,11 +52,12 @@ class Layout:
         if not root.exists():
             return f"{root} does not exist. {self.cure}"
         if root.is_file():
-            return f"{root} is a file. Unpack it if it is an archive, and point root at the folder."
+            return f"{root} is a file. Unpack it if it is an archive, and give the folder."
         stem = self.folder.removesuffix("-batches-py").removesuffix("-python")
         if stem.startswith("cifar") and any([*root.glob("*.bin"), *root.glob(f"{stem}-*bin*")]):
             return f"{root} holds CIFAR's binary edition, not the Python one. {self.cure}"
         for ending in ("tar.gz", "tgz", "tar", "zip"):
-            for archive in (*root.glob(f"{stem}.{ending}"), *root.glob(f"{stem}-*.{ending}")):
-                return f"{archive} has not been unpacked. Unpack it where it is, and try again."
+            archives = [*root.glob(f"{stem}.{ending}"), *root.glob(f"{stem}-*.{ending}")]
+            if archives:
+                return f"{archives[0]} has not been unpacked. Unpack it where it is, and try again."
         return f"{root} holds neither {self.folder} nor its {self.contents[0]}. {self.cure}"

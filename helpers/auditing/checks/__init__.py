@@ -1,0 +1,8 @@
+"""The checks on data, in the order of the report.
+
+Each module has ``KINDS``, and ``check(splits)``, which yields an ``Example`` for each case.
+"""
+
+from . import appearance, balance, class_mapping, copies, files, labels, odd_labels, passed_over
+
+CHECKS = [files, labels, class_mapping, copies, odd_labels, balance, passed_over, appearance]

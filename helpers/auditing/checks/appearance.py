@@ -1,0 +1,32 @@
+"""Images of different modes or sizes, and blank ones."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ..findings import Example, Item, Kind
+from ..scanning import Scanned
+
+MODES = Kind("modes", "Different modes")
+SIZES = Kind("sizes", "Different sizes")
+BLANK = Kind("blank", "Images of a single colour")
+KINDS = [MODES, SIZES, BLANK]
+
+
+def check(splits: list[Scanned]) -> Iterator[Example]:
+    modes: Counter[str] = Counter()
+    sizes: Counter[tuple[int, ...]] = Counter()
+    for split in splits:
+        for index, facts in enumerate(split.facts):
+            if facts.fault:
+                continue
+            modes[facts.mode] += 1
+            sizes[facts.size] += 1
+            if facts.is_blank:
+                item = Item(split.samples, index)
+                yield Example(BLANK, str(item), [item])
+    if len(modes) > 1:
+        for mode, count in modes.most_common():
+            yield Example(MODES, f"{mode}: {count:,}")
+    if len(sizes) > 1:
+        for (width, height), count in sizes.most_common():
+            yield Example(SIZES, f"{width} x {height}: {count:,}")

@@ -1,0 +1,63 @@
+"""Images with identical pixels, within a split and between splits."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..findings import Example, Item, Kind
+from ..scanning import Scanned
+
+DUPLICATE = Kind(
+    "duplicate",
+    "Groups of identical images within a split",
+    advice="Keep one image of each group.",
+    lesson="17",
+)
+LABEL_CONFLICT = Kind(
+    "label-conflict",
+    "Groups of identical images whose labels differ",
+    advice="Look at each, and keep the one with the right label.",
+    lesson="17",
+)
+LEAK = Kind(
+    "leak",
+    "Images that are also in an earlier split",
+    advice="Keep each in one split only, or the score will flatter the model.",
+    lesson="07",
+)
+KINDS = [DUPLICATE, LABEL_CONFLICT, LEAK]
+
+
+def check(splits: list[Scanned]) -> Iterator[Example]:
+    first_seen: dict[bytes, Item] = {}
+    for split in splits:
+        refused = split.indices_with("bad-label")
+        for digest, indices in _groups(split).items():
+            items = [Item(split.samples, index) for index in indices]
+            if len(items) > 1:
+                yield Example(DUPLICATE, " = ".join(str(item) for item in items), items)
+                yield from _conflict(
+                    split, [item for item in items if item.position not in refused]
+                )
+            if digest not in first_seen:
+                first_seen[digest] = items[0]
+                continue
+            for item in items:
+                yield Example(LEAK, f"{item} = {first_seen[digest]}", [item, first_seen[digest]])
+
+
+def _groups(split: Scanned) -> dict[bytes, list[int]]:
+    clutter = split.indices_with("clutter")  # an editor's copies, which have a note of their own
+    groups = defaultdict(list)
+    for index, facts in enumerate(split.facts):
+        if not facts.fault and index not in clutter:
+            groups[facts.digest].append(index)
+    return groups
+
+
+def _conflict(split: Scanned, items: list[Item]) -> Iterator[Example]:
+    labels = [split.labels[item.position] for item in items]
+    if len(set(labels)) > 1:
+        parts = []
+        for item, label in zip(items, labels, strict=True):
+            parts.append(f"{item} is {split.quote(label)}")
+        yield Example(LABEL_CONFLICT, ", ".join(parts), items)

@@ -1,0 +1,1 @@
+"""What several readers share: files, text, rows, columns, labels, images and folders."""

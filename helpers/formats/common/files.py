@@ -1,0 +1,62 @@
+"""Paths, and the bytes of a file, with errors that say what to do."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...errors import DataError
+
+PathLike = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 2 * 1024**3
+GZIP_START = b"\x1f\x8b"
+
+
+def absolute(path: PathLike) -> Path:
+    """Expand ``~`` and fix the path, so that a later change of directory cannot move it."""
+    path = Path(path).expanduser().absolute()
+    if ".." in path.parts:
+        return path.resolve()
+    return path
+
+
+def is_clutter(name: str) -> bool:
+    """Say whether a system or an editor left this file or folder behind."""
+    return name.startswith(".") or name.lower() in {"thumbs.db", "desktop.ini", "__macosx"}
+
+
+def refuse_if_huge(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise DataError(f"{path} is over the limit of 2 GiB. Split it into smaller files.")
+
+
+@contextmanager
+def reading(path: Path, cure: str = "Check the path.") -> Iterator[None]:
+    """Turn the system's errors into ours. ``cure`` is what to do if the file is not there."""
+    try:
+        refuse_if_huge(path, path.stat().st_size)
+        yield
+    except FileNotFoundError:
+        raise DataError(f"{path} is missing. {cure}") from None
+    except OSError as error:
+        raise DataError(
+            f"{path} cannot be read ({error.strerror or error}). Check that it is a whole file, "
+            "and one that you may open."
+        ) from None
+
+
+def read_bytes(path: Path, cure: str = "Check the path.") -> bytes:
+    with reading(path, cure):
+        return path.read_bytes()
+
+
+def first_bytes(path: PathLike, count: int) -> bytes:
+    """Return the start of a file, to tell what it is. One that cannot be opened gives nothing."""
+    if not os.path.isfile(path):  # opening a pipe would wait for ever
+        return b""
+    try:
+        with open(path, "rb") as file:
+            return file.read(count)
+    except OSError:
+        return b""

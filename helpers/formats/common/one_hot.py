@@ -1,0 +1,57 @@
+"""Labels written as a column for each class, with a 1 in the right one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import first_few, quoted
+from ...samples import Problem
+from .labels import Labels
+from .options import Options
+from .rows import Row
+
+_YES = {"1", "1.0", "1,0", "true"}
+_NO = {"0", "0.0", "0,0", "false", ""}
+
+
+def are_one_hot(rows: Sequence[Row], columns: Sequence[int]) -> bool:
+    """Say whether the columns hold only 0 and 1, with a single 1 on most rows."""
+    single = 0
+    for row in rows:
+        cells = [row.cell(column).lower() for column in columns]
+        if not all(cell in _YES or cell in _NO for cell in cells):
+            return False
+        if sum(cell in _YES for cell in cells) == 1:
+            single += 1
+    return single > len(rows) / 2
+
+
+def one_hot_labels(
+    path: Path, rows: Sequence[Row], names: dict[int, str], options: Options
+) -> Labels:
+    """Number the rows by the columns in ``names``, in their order or in that of the classes."""
+    classes = list(names.values())
+    if options.classes is not None:
+        classes = [str(name) for name in options.classes]
+    number_of = {name: number for number, name in enumerate(classes)}
+    cure = options.offer("label_column", "Correct the row, or choose one column with {}.")
+
+    targets: list[int | None] = []
+    problems = []
+    for index, row in enumerate(rows):
+        marked = [column for column in names if row.cell(column).lower() not in _NO]
+        ones = [names[column] for column in marked if row.cell(column).lower() in _YES]
+        if len(ones) < len(marked):
+            reason = "a one-hot column holds something other than 0 or 1"
+        elif not ones:
+            reason = "no one-hot column has a 1"
+        elif len(ones) > 1:
+            reason = f"several one-hot columns have a 1 ({first_few([quoted(n) for n in ones])})"
+        elif ones[0] not in number_of:
+            reason = f"the label {quoted(ones[0])} is outside the classes ({first_few(classes)})"
+        else:
+            targets.append(number_of[ones[0]])
+            continue
+        targets.append(None)
+        message = f"{path}, line {row.line}: {reason}. {cure}"
+        problems.append(Problem("bad-label", message, [index], reason))
+    return Labels(targets, classes, problems)

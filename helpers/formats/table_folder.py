@@ -1,0 +1,204 @@
+"""A folder with label tables in it: one for each split, or one for them all.
+
+train.csv  val.csv  images/             a split for each table
+train.csv  test.csv  train/  test/      the same, each with its own folder
+train.csv  train/  test/                the folder that no table lists is a split too
+labels.csv  train/  test/               each row goes to the folder that has its file
+"""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import DataError, first_few
+from ..samples import Samples
+from .common.file_kinds import is_submission, looks_like_a_label_table
+from .common.folders import contents_of, image_folders, list_images, subfolders_of
+from .common.headings import LABEL_NAMES, spelled_plainly
+from .common.listed_files import folders_in
+from .common.options import Options
+from .common.rows import first_rows, is_table_file, table_name
+from .common.split_names import ROLES, are_splits, role_of_file, role_of_folder, split_folders
+
+# Beside many text files, such as a caption for each image, opening every one would take long.
+_MOST_TEXT_FILES = 50
+
+
+def recognise(path: Path, options: Options) -> bool:
+    return path.is_dir() and bool(_tables_in(path, options))
+
+
+def read(path: Path, options: Options) -> list[Samples]:
+    """Return no split if class folders say more than the tables, which are then ``skipped``."""
+    may_give_way = _has_class_folders(path) and not options.names_a_table
+    try:
+        splits = _read_tables(path, _tables_in(path, options), options)
+    except DataError:
+        if may_give_way:
+            return []
+        raise
+    if may_give_way and not (
+        _gives_classes(splits[0], options) and _cover_most_images(path, splits)
+    ):
+        return []
+    return splits
+
+
+def _tables_in(path: Path, options: Options) -> list[Path]:
+    """Return the tables in the folder, or else in its subfolders that hold no image."""
+    tables = _tables_directly_in(path, options)
+    if tables:
+        return tables
+    with_images = image_folders(path)
+    for folder in subfolders_of(path):
+        if folder not in with_images and not role_of_folder(folder.name):
+            tables += _tables_directly_in(folder, options)
+    if tables or len(with_images) > 1:
+        return tables
+    # With no folders to give labels, any table is worth reading.
+    files = [path / name for name in contents_of(path).other_files]
+    return [file for file in files if is_table_file(file) and not is_submission(file)]
+
+
+def _tables_directly_in(folder: Path, options: Options) -> list[Path]:
+    files = [folder / name for name in contents_of(folder).other_files]
+    if len(files) > _MOST_TEXT_FILES:
+        files = [file for file in files if is_table_file(file) or role_of_file(file)]
+    return [file for file in files if looks_like_a_label_table(file, options)]
+
+
+def _has_class_folders(path: Path) -> bool:
+    folders = image_folders(path)
+    if are_splits(folders):
+        return _has_class_folders(split_folders(folders)[0])
+    if len(folders) == 1:
+        return _has_class_folders(folders[0])
+    return len(folders) > 1
+
+
+def _gives_classes(split: Samples, options: Options) -> bool:
+    """Tell a table of labels from one of sizes or credits: by a heading, or by the folders."""
+    if not split.classes or split.folder is None:
+        return bool(split.classes)
+    for row in first_rows(split.files[0], options):
+        if any(spelled_plainly(cell) in LABEL_NAMES for cell in row.cells):
+            return True
+    folders = {os.path.dirname(image) for image in split.images}
+    return len(folders) == 1 or len(folders) == len(set(split.targets) - {None})
+
+
+def _cover_most_images(path: Path, splits: list[Samples]) -> bool:
+    found = 0
+    for split in splits:
+        missing = sum(len(problem.indices) for problem in split.problems_of("missing"))
+        if missing > len(split) / 2:
+            return False
+        found += len(split) - missing
+    return found >= len(list_images(path)[0]) / 2
+
+
+def _read_tables(path: Path, tables: list[Path], options: Options) -> list[Samples]:
+    folders = split_folders(image_folders(path))
+    if any(role_of_file(table) for table in tables):
+        return _read_a_table_for_each_split(path, tables, folders, options)
+    table = _only(path, tables)
+    if are_splits(folders):
+        return _share_rows_among(folders, table, options)
+    return options.read_part(table, replace(options, nearby=folders_in(options.image_dir or path)))
+
+
+def _only(path: Path, tables: list[Path]) -> Path:
+    if len(tables) > 1:
+        names = first_few([table.relative_to(path).as_posix() for table in tables])
+        raise DataError(
+            f"{path} has several tables that could hold its labels: {names}. Give the ones that "
+            "you mean as the paths, the training table first."
+        )
+    return tables[0]
+
+
+def _read_a_table_for_each_split(
+    path: Path, tables: list[Path], folders: list[Path], options: Options
+) -> list[Samples]:
+    splits: list[Samples] = []
+    for role in ROLES:
+        own_tables = [table for table in tables if role_of_file(table) == role]
+        own_folders = [folder for folder in folders if role_of_folder(folder.name) == role]
+        if own_tables:
+            # train.csv is a better sign than train_metadata.csv.
+            plain = [table for table in own_tables if role_of_folder(table_name(table))]
+            nearby = _folders_for(role, options.image_dir or path)
+            table = _only(path, plain or own_tables)
+            splits += options.read_part(table, replace(options.after(splits), nearby=nearby))
+        else:
+            used = [split.folder for split in splits if split.folder]
+            for folder in own_folders:
+                if not any(other.is_relative_to(folder) for other in used):
+                    splits += _read_folder(folder, options.after(splits))
+    return splits
+
+
+def _folders_for(role: str, root: Path) -> list[Path]:
+    """Leave out the other splits' folders if this one has its own: each may have a 1.png."""
+    roles = {}
+    for folder in folders_in(root):
+        top = folder.relative_to(root).parts[:1]
+        roles[folder] = role_of_folder(top[0]) if top else None
+    if role not in roles.values():
+        return list(roles)
+    return [folder for folder in roles if roles[folder] in (role, None)]
+
+
+def _read_folder(folder: Path, options: Options) -> list[Samples]:
+    splits = options.read_part(folder, options)
+    if len(splits) == 1:
+        splits[0].name = folder.name
+    return splits
+
+
+def _share_rows_among(folders: list[Path], table: Path, options: Options) -> list[Samples]:
+    """Give each row to the first split whose folder has its file."""
+    readings = {}
+    rows_of: dict[Path, list[int]] = {folder: [] for folder in folders}
+    for folder in folders:
+        (readings[folder],) = options.read_part(table, replace(options, nearby=folders_in(folder)))
+    for index in range(len(readings[folders[0]])):
+        rows_of[_home_of(index, readings)].append(index)
+
+    splits: list[Samples] = []
+    for folder, rows in rows_of.items():
+        if rows:
+            splits.append(_some_rows(readings[folder], rows, folder.name))
+        else:
+            splits += _read_folder(folder, options.after(splits))
+    return splits
+
+
+def _home_of(index: int, readings: dict[Path, Samples]) -> Path:
+    inside = []
+    for folder, reading in readings.items():
+        image = reading.images[index]
+        if isinstance(image, str) and image.startswith(os.path.join(os.path.normpath(folder), "")):
+            if os.path.isfile(image):
+                return folder
+            inside.append(folder)
+    return (inside or list(readings))[0]  # the file is missing
+
+
+def _some_rows(samples: Samples, rows: list[int], name: str) -> Samples:
+    position_of = {row: position for position, row in enumerate(rows)}
+    problems = []
+    for problem in samples.problems:
+        indices = [position_of[row] for row in problem.indices if row in position_of]
+        if problem.kind == "missing" and len(indices) <= len(rows) / 2:
+            problem = replace(problem, reason="")  # the other splits' rows were counted in it
+        if indices or not problem.indices:
+            problems.append(replace(problem, indices=indices))
+    return replace(
+        samples,
+        name=name,
+        images=[samples.images[row] for row in rows],
+        targets=[samples.targets[row] for row in rows],
+        origins=[samples.origins[row] for row in rows],
+        problems=problems,
+    )

@@ -1,0 +1,150 @@
+"""Getting at the items of anyone's dataset: beneath its wrappers, and beneath its transform."""
+
+import bisect
+import copy
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.utils.data import ConcatDataset, Subset
+
+_IMAGE_KEYS = ("image", "images", "img", "pixel_values", "x")
+_LABEL_KEYS = ("label", "labels", "target", "targets", "y")
+
+
+def parts_of(
+    dataset: Any, indices: Sequence[int] | None = None
+) -> Iterator[tuple[Any, Sequence[int]]]:
+    """Yield the datasets beneath any Subsets and ConcatDatasets, with the items' indices in each.
+
+    Together the parts have the dataset's items, in order.
+    """
+    if indices is None:
+        indices = range(len(dataset))
+    get_item = type(dataset).__getitem__  # a subclass that has its own may change the items
+    if get_item is Subset.__getitem__:
+        yield from parts_of(dataset.dataset, [int(dataset.indices[index]) for index in indices])
+    elif get_item is ConcatDataset.__getitem__:
+        ends = dataset.cumulative_sizes
+        indices = [index % len(dataset) for index in indices]  # a Subset's may be negative
+        for part, run in groupby(indices, key=lambda index: bisect.bisect(ends, index)):
+            inner = dataset.datasets[part]
+            start = ends[part] - len(inner)
+            yield from parts_of(inner, [index - start for index in run])
+    else:
+        yield dataset, indices
+
+
+def classes_of(dataset: Any) -> Any:
+    """Return the ``classes`` that all the parts of a dataset share, or else its own, or None."""
+    own = getattr(dataset, "classes", None)
+    parts = {id(inner): inner for inner, _ in parts_of(dataset)}
+    first, *others = [getattr(inner, "classes", None) for inner in parts.values()]
+    if first is None or not all(np.array_equal(first, other) for other in others):  # type: ignore[arg-type]
+        return own
+    return first
+
+
+def image_and_label(item: Any) -> tuple[Any, Any]:
+    """Take apart an item or a batch: a tuple, a dict, a Batch, or a bare image."""
+    if hasattr(item, "feature_name"):  # a Batch, whose first feature is the input
+        return item[next(iter(item.feature_name))], _first_of(item, _LABEL_KEYS)
+    if isinstance(item, Mapping):
+        image = _first_of(item, _IMAGE_KEYS)
+        if image is None:
+            raise TypeError(f"Expected an image under one of {_IMAGE_KEYS}, not {list(item)}.")
+        return image, _first_of(item, _LABEL_KEYS)
+    if not isinstance(item, tuple | list):
+        return item, None
+    if len(item) == 1:
+        return item[0], None
+    return item[0], item[1]
+
+
+def _first_of(item: Any, keys: Sequence[str]) -> Any:
+    for key in keys:
+        if key in item:
+            return item[key]
+    return None
+
+
+def as_array(value: Any) -> NDArray[Any]:
+    """View any nesting of lists, arrays and tensors as one array."""
+    if isinstance(value, torch.Tensor):
+        tensor = value.detach().cpu()
+        if tensor.dtype == torch.bfloat16:  # which NumPy lacks
+            tensor = tensor.float()
+        return tensor.numpy()
+    if isinstance(value, list | tuple) and any(isinstance(part, torch.Tensor) for part in value):
+        value = [as_array(part) for part in value]
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise ValueError(
+            "its values differ in length. List it in a BatchPAD's pad_item and call padding(), "
+            "or use a no_pad type."
+        ) from None
+
+
+def without_transform(dataset: Any, read: Callable[[Any], Any] = image_and_label) -> Any:
+    """Return a copy whose items are as stored, or the dataset itself if ``read`` fails on those."""
+    names = [name for name in ("transform", "transforms") if callable(getattr(dataset, name, None))]
+    if not names:
+        return dataset
+    try:
+        stripped = copy.copy(dataset)
+        for name in names:
+            setattr(stripped, name, _unchanged)
+    except (AttributeError, TypeError):
+        return dataset
+    for index in range(min(len(dataset), 8)):  # the first files may be the broken ones
+        try:
+            read(stripped[index])
+        except Exception:
+            continue
+        return stripped
+    return dataset
+
+
+def _unchanged(image: Any, *more: Any) -> Any:
+    if more:  # a transform may take the label too
+        return image, *more
+    return image
+
+
+def changes_between_reads(read: Callable[[int], Any], count: int) -> bool:
+    """Say whether any of the first few images differs when it is asked for again."""
+    for index in range(min(count, 4)):
+        versions = _versions(read(index) for _ in range(7))
+        if len(versions) > 1:
+            return True
+    return False
+
+
+def transform_is_random(dataset: Any) -> bool:
+    """Apply a dataset's transform to one stored image, out of reach of any seeding in between."""
+    try:
+        inner, (index,) = next(parts_of(dataset, [0]))
+        stripped = without_transform(inner)
+        image, _ = image_and_label(stripped[index])
+        versions = _versions(inner.transform(copy.deepcopy(image)) for _ in range(40))
+    except Exception:  # no dataset, no transform, or one that takes other arguments
+        return False
+    # A change that comes more rarely than this could be absent from an audit by mere chance.
+    is_often_changed = max(versions.values()) <= 32
+    return stripped is not inner and is_often_changed
+
+
+def _versions(images: Iterator[Any]) -> Counter[tuple[tuple[int, ...], int]]:
+    """Count how often each different image comes."""
+    versions: Counter[tuple[tuple[int, ...], int]] = Counter()
+    for image in images:
+        array = as_array(image)
+        if array.dtype == object:
+            raise TypeError(f"Expected an image, not {type(image).__name__}.")
+        versions[array.shape, hash(array.tobytes())] += 1
+    return versions
