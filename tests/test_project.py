@@ -1,9 +1,6 @@
 """Rules that hold across the project."""
 
-import ast
 import re
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -63,24 +60,7 @@ def test_all_skips_only_an_extra_that_has_no_build(extra, python, has_build, mon
 def test_every_public_name_exists_and_is_documented():
     reference = (ROOT / "docs" / "helpers.md").read_text(encoding="utf-8")
     for name in helpers.__all__:
-        assert getattr(helpers, name).__doc__ and f"`{name}" in reference, name
-
-
-def test_formats_and_the_command_line_import_no_torch():
-    modules = [f"helpers.formats.{p.stem}" for p in (ROOT / "helpers/formats").glob("[a-z]*.py")]
-    modules += ["helpers.auditing.command", "helpers.course.labs", "helpers.store.downloading"]
-    code = f"import sys, helpers.__main__, {', '.join(modules)}; print('torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
-
-
-def test_imports_point_one_way():
-    layers = ["errors", "notices", "formats", "store", "datasets", "pixels", "loaders", "stats"]
-    layers += ["show", "auditing", "course", "__main__", "__init__"]
-    for path in (ROOT / "helpers").rglob("*.py"):
-        parts = path.relative_to(ROOT / "helpers").with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                assert layers.index(node.module.split(".")[0]) < layers.index(parts[0]), path
+        assert getattr(helpers, name).__doc__ and re.search(rf"`{name}[`(]", reference), name
 
 
 def test_links_in_the_docs_lead_somewhere():

@@ -17,12 +17,9 @@ from helpers.__main__ import main
 from helpers.auditing import checks, loader_checks
 
 from ..conftest import ROOT
+from ..making import picture
 
 AUGMENT = v2.Compose([v2.RandomCrop(6, padding=2), v2.ToImage(), v2.ToDtype(torch.float32, True)])
-
-
-def picture(seed, shape=(8, 8, 3)):
-    return Image.fromarray(np.random.default_rng(seed).integers(0, 256, shape, np.uint8))
 
 
 def save(folder, seeds):

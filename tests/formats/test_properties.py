@@ -74,7 +74,8 @@ def items(dataset):
 
 def listed(dataset):
     pairs = zip(dataset.paths, dataset.targets, strict=True)
-    return [(Path(path).name, dataset.classes[label]) for path, label in pairs]
+    names = {-1: None, **dict(enumerate(dataset.classes))}
+    return [(Path(path).name, names[label]) for path, label in pairs]
 
 
 @seeded
@@ -98,7 +99,8 @@ def test_label_tables(folder, labels, reader, data):
     with suppress(DataError):
         *whole, (name, label) = listed(reader(path))
         assert whole == rows[: len(whole)]
-        assert name == rows[len(whole)][0] or label == rows[len(whole)][1]
+        last_name, last_label = rows[len(whole)]
+        assert name == last_name and last_label.startswith(label or "")
     path.write_bytes(damaged(stored, data))
     with suppress(DataError):
         assert {name for name, _ in listed(reader(path))} <= set(NAMES)
