@@ -59,7 +59,7 @@ def read_paths(paths: Sequence[Path], options: Options) -> list[Samples]:
 
 
 def read_path(path: Path, options: Options) -> list[Samples]:
-    """Read a file or a folder, with the first reader that recognises it and gives a split."""
+    """Read a file or a folder, with the first reader that recognises it."""
     sets = [reader.LAYOUT.name for reader in _PUBLISHED if reader.recognise(path, options)]
     if len(sets) > 1:
         raise DataError(f"{path} holds several sets ({', '.join(sets)}). Give the folder of one.")
@@ -67,6 +67,5 @@ def read_path(path: Path, options: Options) -> list[Samples]:
     for reader in READERS:
         if reader.recognise(path, options):
             splits: list[Samples] = reader.read(path, options)
-            if splits:
-                return splits
+            return splits
     raise DataError(f"{path} is in no format that can be read.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import DataError, quoted
 from ..samples import Samples
 from .common.columns import read_columns
-from .common.headings import LABEL_NAMES, PATH_NAMES, spelled_plainly
+from .common.headings import ID_NAMES, LABEL_NAMES, PATH_NAMES, spelled_plainly
 from .common.images import SUFFIXES, has_image_suffix
 from .common.listing import Listing, listed_samples
 from .common.options import Options
@@ -20,6 +20,7 @@ _SEPARATOR = re.compile("[,;|\t]")
 _AT_EXTENSION = re.compile(rf'(.*(?:{_ENDINGS})"?)\s+(.*)', re.IGNORECASE)
 _AT_TAB = re.compile(r"([^\t]*)\t(.*)")
 _AT_LAST_SPACE = re.compile(r"(.*)\s(\S+)")
+_ENDS_IN_NUMBERS = re.compile(r"(\s+\d+){3}$")  # such as the corners of a box
 
 
 def recognise(path: Path, options: Options) -> bool:
@@ -31,28 +32,35 @@ def read(path: Path, options: Options) -> list[Samples]:
         raise DataError(f"{path} is an image. Give its folder, or a table that lists it.")
     if path.name.lower().endswith((".tar", ".tar.gz", ".tgz", ".zip")):
         raise DataError(f"{path} is an archive. Give its folder, once it is unpacked.")
+    if path.suffix.lower() in (".yaml", ".yml"):
+        raise DataError(f"{path} holds settings, not labels. Give the folder of the set.")
     file = TextFile(path, options)
     numbered = file.numbered_lines()
     if _is_table([text for _, text in numbered[:LOOKAHEAD]]):
         return [listed_samples(file, read_columns(file, options), options)]
 
+    if options.path_column is not None or options.label_column is not None:
+        raise DataError(f"{path} has no columns to choose from. Put commas between its fields.")
+
     lines, names, labels = [], [], []
     for line, text in numbered:
         name, label = _name_and_label(f"{path}, line {line}", text)
-        is_first = line == numbered[0][0]
-        if (
-            is_first
-            and spelled_plainly(name) in PATH_NAMES
-            and spelled_plainly(label) in LABEL_NAMES
-        ):
-            continue
         lines.append(line)
         names.append(name)
         labels.append(label)
+    if _is_header(names[0], labels[0], labels[1:]):
+        del lines[0], names[0], labels[0]
     if not lines:
         raise DataError(f"{path} has a header but no rows. Add one line for each image.")
     description = f"the annotation file {path}: a path, then a label"
     return [listed_samples(file, Listing(description, lines, names, labels), options)]
+
+
+def _is_header(name: str, label: str, other_labels: list[str]) -> bool:
+    if spelled_plainly(name) not in PATH_NAMES | ID_NAMES:
+        return False
+    is_a_value = is_number(label) or label in other_labels
+    return spelled_plainly(label) in LABEL_NAMES or not is_a_value
 
 
 def _name_and_label(where: str, text: str) -> tuple[str, str]:
@@ -67,9 +75,10 @@ def _name_and_label(where: str, text: str) -> tuple[str, str]:
     name, label = _unquoted(match[1]), _unquoted(match[2])
     words = label.split()
     are_numbers = len(words) > 1 and all(is_number(word) for word in words)
-    if are_numbers or "\t" in label:
+    if are_numbers or "\t" in label or _ENDS_IN_NUMBERS.search(text[-100:]):
+        extra = label if len(words) > 1 else text
         raise DataError(
-            f"{where}: {quoted(label)} is more than one label. Keep only the path and the label."
+            f"{where}: {quoted(extra)} is more than one label. Keep only the path and the label."
         )
     return name, label
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -9,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError, quoted
-from ..samples import NO_LABEL, Samples
+from ..samples import NO_LABEL, Problem, Samples
 from .common.headings import (
     LABEL_NAMES,
+    given_label_columns,
     holds_pixels,
-    is_pixel_list,
+    is_whole_image,
     numbered_headings,
+    pixel_list,
     spelled_plainly,
 )
 from .common.labels import Labels, number_labels
@@ -23,9 +26,9 @@ from .common.pixel_columns import PixelColumns, choose_columns
 from .common.rows import (
     LOOKAHEAD,
     Row,
+    counts_up,
     first_rows,
     is_number,
-    is_table_file,
     read_rows,
     table_name,
     whole_number,
@@ -34,11 +37,11 @@ from .common.text import TextFile
 
 _LEVELS = 256
 _MOST_LIKELY_CLASSES = 200  # a column with larger values is more likely a pixel than a label
-_MOSTLY = 0.9
+_FEWEST_TO_COUNT_BY_DESIGN = 16  # fewer pixels might run 0, 1, 2 by chance
 
 
 def recognise(path: Path, options: Options) -> bool:
-    return is_table_file(path) and holds_pixels(first_rows(path, options))
+    return not path.is_dir() and holds_pixels(first_rows(path, options))
 
 
 def read(path: Path, options: Options) -> list[Samples]:
@@ -52,7 +55,10 @@ def read(path: Path, options: Options) -> list[Samples]:
     rows = chain([first], rows)
     packed = [column for column, cell in enumerate(first.cells) if _is_image(cell, options)]
     if packed:
-        count = len(first.cells[packed[0]].split())
+        given = given_label_columns(path, headings, options)
+        if given:  # by name, since the positions are about to change
+            options = replace(options, label_column=[headings[column] for column in given])
+        count = len(pixel_list(first.cells[packed[0]]))
         headings = _spread(headings, packed[0], [f"pixel{number}" for number in range(count)])
         rows = _spread_rows(rows, packed[0])
     columns = choose_columns(path, first.line, headings, options)
@@ -82,6 +88,13 @@ def read(path: Path, options: Options) -> list[Samples]:
             f"{path}: no heading says where the labels are, and the last column looks more like "
             f"them than the first. {options.offer('label_column', 'Give {} as -1 or as 0.')}"
         )
+    problems = file.remarks(labels.classes) + labels.problems
+    if header is None and len(first.cells) >= _FEWEST_TO_COUNT_BY_DESIGN and counts_up(first.cells):
+        message = (
+            f"{path}, line {first.line} was read as an image, but it counts 0, 1, 2 as the header "
+            "that pandas writes does. If it is that, delete it."
+        )
+        problems.append(Problem("remark", message))
     size = " x ".join(str(length) for length in columns.shape)
     samples = Samples(
         name=table_name(path),
@@ -89,7 +102,7 @@ def read(path: Path, options: Options) -> list[Samples]:
         targets=labels.targets,
         classes=labels.classes,
         origins=lines,
-        problems=file.remarks(labels.classes) + labels.problems,
+        problems=problems,
         description=f"the table {path}: {size} pixels on each row, {source}",
         files=[path],
         unused_columns=columns.unused,
@@ -98,9 +111,9 @@ def read(path: Path, options: Options) -> list[Samples]:
 
 
 def _is_image(cell: str, options: Options) -> bool:
-    if options.shape is not None and len(cell.split()) == math.prod(options.shape) > 1:
-        return all(word.isdigit() for word in cell.split())
-    return is_pixel_list(cell)
+    if options.shape is not None and len(pixel_list(cell)) == math.prod(options.shape):
+        return True
+    return is_whole_image(cell)
 
 
 def _spread(cells: list[str], column: int, parts: list[str]) -> list[str]:
@@ -110,7 +123,7 @@ def _spread(cells: list[str], column: int, parts: list[str]) -> list[str]:
 def _spread_rows(rows: Iterator[Row], column: int) -> Iterator[Row]:
     """Give a cell of its own to each pixel in one column."""
     for row in rows:
-        yield Row(row.line, _spread(row.cells, column, row.cell(column).split()))
+        yield Row(row.line, _spread(row.cells, column, pixel_list(row.cell(column))))
 
 
 def _split_header(rows: Iterator[Row], options: Options) -> tuple[list[str] | None, Iterator[Row]]:
@@ -121,9 +134,10 @@ def _split_header(rows: Iterator[Row], options: Options) -> tuple[list[str] | No
         rest = chain(start[position + 1 :], rows)
         numbers = [cell for cell in row.cells if is_number(cell)]
         # pandas heads unnamed columns 0, 1, 2, ...; only past 255 is that surely no image.
-        counts_up = len(numbers) > 1 and numbers == [str(n) for n in range(len(numbers))]
         is_named = any(spelled_plainly(cell) in LABEL_NAMES | {""} for cell in row.cells)
-        if counts_up and (is_named or len(numbers) > _LEVELS):
+        has_a_word = len(numbers) < len(row.cells) and len(numbers) >= _FEWEST_TO_COUNT_BY_DESIGN
+        is_numbering = counts_up(numbers) or counts_up(numbers, start=1)
+        if is_numbering and (is_named or has_a_word or len(numbers) > _LEVELS):
             return row.cells, rest
         if len(numbers) >= len(row.cells) / 2 or any(
             _is_image(cell, options) for cell in row.cells
@@ -154,13 +168,17 @@ def _pixels_of(path: Path, row: Row, columns: PixelColumns, options: Options) ->
 
 
 def _label_seems_last(first_cells: list[str], last: NDArray[np.uint8]) -> bool:
-    """Labels are a few small numbers. A corner pixel is mostly blank, or else takes any value."""
+    """Labels are a few values that repeat. A corner pixel is mostly blank, or takes any value."""
     numbers = [whole_number(cell) for cell in first_cells]
-    if None in numbers or len(last) < 2 or not last.any() or not _are_few_and_small(last):
+    if None in numbers or len(last) < 2 or not last.any():
         return False
     first = np.array(numbers, float)
-    is_first_blank = np.mean(first == 0) > max(np.mean(last == 0), _MOSTLY)
-    return bool(is_first_blank) or not _are_few_and_small(first)
+    is_first_blanker = np.mean(first == 0) > max(np.mean(last == 0), 0.5)
+    if _are_few_and_small(last):
+        return bool(is_first_blanker) or not _are_few_and_small(first)
+    # Labels with gaps between them, such as character codes, though not a white background.
+    repeats = len(np.unique(last)) <= len(last) / 4 and last.max() < _MOST_LIKELY_CLASSES
+    return bool(is_first_blanker and repeats and last.all())
 
 
 def _are_few_and_small(values: NDArray[np.uint8] | NDArray[np.float64]) -> bool:

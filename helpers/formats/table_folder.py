@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import DataError, first_few
-from ..samples import Samples
-from .common.file_kinds import is_submission, looks_like_a_label_table
+from ..samples import Problem, Samples
+from .common.file_kinds import annotation_kind, is_submission, looks_like_a_label_table
 from .common.folders import contents_of, image_folders, list_images, subfolders_of
 from .common.headings import LABEL_NAMES, spelled_plainly
-from .common.listed_files import folders_in
 from .common.options import Options
+from .common.places import folders_in
 from .common.rows import first_rows, is_table_file, table_name
 from .common.split_names import ROLES, are_splits, role_of_file, role_of_folder, split_folders
 
@@ -29,19 +29,29 @@ def recognise(path: Path, options: Options) -> bool:
 
 
 def read(path: Path, options: Options) -> list[Samples]:
-    """Return no split if class folders say more than the tables, which are then ``skipped``."""
-    may_give_way = _has_class_folders(path) and not options.names_a_table
+    """Read the tables, unless they fail or say little, and the folders can be read without them."""
+    tables = _tables_in(path, options)
+    has_class_folders = _has_class_folders(path)
+    is_a_long_shot = not looks_like_a_label_table(tables[0], options)
     try:
-        splits = _read_tables(path, _tables_in(path, options), options)
-    except DataError:
-        if may_give_way:
-            return []
-        raise
-    if may_give_way and not (
-        _gives_classes(splits[0], options) and _cover_most_images(path, splits)
-    ):
-        return []
-    return splits
+        splits = _read_tables(path, tables, options)
+    except DataError as error:
+        if options.names_a_table or not has_class_folders:
+            raise
+        splits = _read_without(tables, path, options)
+        splits[0].problems.append(Problem("remark", str(error)))
+        return splits
+    if options.names_a_table or not (has_class_folders or is_a_long_shot):
+        return splits
+    if _gives_classes(splits[0], options) and _cover_most_images(path, splits):
+        return splits
+    if not has_class_folders and not list_images(path)[0]:
+        return splits
+    return _read_without(tables, path, options)
+
+
+def _read_without(tables: list[Path], path: Path, options: Options) -> list[Samples]:
+    return options.read_part(path, replace(options, set_aside=[*options.set_aside, *tables]))
 
 
 def _tables_in(path: Path, options: Options) -> list[Path]:
@@ -56,12 +66,19 @@ def _tables_in(path: Path, options: Options) -> list[Path]:
     if tables or len(with_images) > 1:
         return tables
     # With no folders to give labels, any table is worth reading.
-    files = [path / name for name in contents_of(path).other_files]
-    return [file for file in files if is_table_file(file) and not is_submission(file)]
+    for file in _files_in(path, options):
+        if is_table_file(file) and not is_submission(file) and not annotation_kind(file):
+            tables.append(file)
+    return tables
+
+
+def _files_in(folder: Path, options: Options) -> list[Path]:
+    files = [folder / name for name in contents_of(folder).other_files]
+    return [file for file in files if file not in options.set_aside]
 
 
 def _tables_directly_in(folder: Path, options: Options) -> list[Path]:
-    files = [folder / name for name in contents_of(folder).other_files]
+    files = _files_in(folder, options)
     if len(files) > _MOST_TEXT_FILES:
         files = [file for file in files if is_table_file(file) or role_of_file(file)]
     return [file for file in files if looks_like_a_label_table(file, options)]
@@ -158,31 +175,39 @@ def _read_folder(folder: Path, options: Options) -> list[Samples]:
 
 def _share_rows_among(folders: list[Path], table: Path, options: Options) -> list[Samples]:
     """Give each row to the first split whose folder has its file."""
-    readings = {}
+    readings: dict[Path, Samples] = {}
     rows_of: dict[Path, list[int]] = {folder: [] for folder in folders}
+    taken: set[int] = set()
     for folder in folders:
-        (readings[folder],) = options.read_part(table, replace(options, nearby=folders_in(folder)))
-    for index in range(len(readings[folders[0]])):
-        rows_of[_home_of(index, readings)].append(index)
+        (reading,) = options.read_part(table, replace(options, nearby=folders_in(folder)))
+        readings[folder] = reading
+        rows = [row for row in _rows_inside(folder, reading) if os.path.isfile(reading.images[row])]
+        if taken.isdisjoint(rows):  # else its files only have the same names as an earlier one's
+            rows_of[folder] = rows
+            taken.update(rows)
+    # A missing file goes to the folder that its path names, or else to the first.
+    for folder in [folder for folder in folders if rows_of[folder]]:
+        rows = [row for row in _rows_inside(folder, readings[folder]) if row not in taken]
+        rows_of[folder] += rows
+        taken.update(rows)
+    rows_of[folders[0]] += [row for row in range(len(readings[folders[0]])) if row not in taken]
 
     splits: list[Samples] = []
     for folder, rows in rows_of.items():
         if rows:
-            splits.append(_some_rows(readings[folder], rows, folder.name))
+            splits.append(_some_rows(readings[folder], sorted(rows), folder.name))
         else:
             splits += _read_folder(folder, options.after(splits))
     return splits
 
 
-def _home_of(index: int, readings: dict[Path, Samples]) -> Path:
-    inside = []
-    for folder, reading in readings.items():
-        image = reading.images[index]
-        if isinstance(image, str) and image.startswith(os.path.join(os.path.normpath(folder), "")):
-            if os.path.isfile(image):
-                return folder
-            inside.append(folder)
-    return (inside or list(readings))[0]  # the file is missing
+def _rows_inside(folder: Path, samples: Samples) -> list[int]:
+    start = os.path.join(folder, "")
+    rows = []
+    for row, image in enumerate(samples.images):
+        if isinstance(image, str) and image.startswith(start):
+            rows.append(row)
+    return rows
 
 
 def _some_rows(samples: Samples, rows: list[int], name: str) -> Samples:

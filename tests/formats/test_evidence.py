@@ -154,7 +154,7 @@ def test_ordinary_names_are_not_odd(read):
 @pytest.mark.parametrize("reader", [CsvImages, AnnotatedImages])
 @pytest.mark.parametrize(
     ("encoding", "label"),
-    [("cp1251", "кошка"), ("gbk", "小猫"), ("shift_jis", "ねこ"), ("cp1252", "niño")],
+    [("cp1251", "кошка"), ("gbk", "小狗"), ("shift_jis", "ねこ"), ("cp1252", "niño")],
 )
 def test_a_guessed_encoding_is_shown(encoding, label, reader, read):
     table = ("a.png,cat\n" * 2000 + f"b.png,{label}\n").encode(encoding)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from helpers import AnnotatedImages, Cifar10, CsvImages, CsvPixels, DataError, Mnist
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # damage makes odd labels
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
 NAMES = ["a.png", "007.png", "my dog.JPG", "é,ü;x.png", "猫.jpeg", "it's.png", "my label.png"]

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ...errors import DataError, first_few, quoted
 from ...samples import Problem
-from .header import find_header, is_surely_a_header
+from .header import find_header
 from .headings import (
     ID_NAMES,
     LABEL_NAMES,
     PATH_NAMES,
     SPLIT_NAMES,
+    UNIQUE_NAMES,
     chosen_column,
     given_label_columns,
     holds_pixels,
@@ -24,14 +25,17 @@ from .headings import (
 )
 from .images import has_image_suffix
 from .labels import Labels
-from .listed_files import Finder
 from .listing import Listing
-from .one_hot import are_one_hot, one_hot_labels
+from .one_hot import is_binary, one_hot_labels, share_of_one_hot_rows
 from .options import Options
 from .rows import LOOKAHEAD, Row, read_rows, whole_number
 from .text import TextFile
 
 _FEWEST_ROW_NUMBERS = 3  # 0 and 1 are as likely to be two classes
+_FEWEST_ROW_NUMBERS_WITH_GAPS = 5
+_MOST_COLUMNS = 25_000  # room for a one-hot column for each class of any public set
+_MOSTLY = 0.75
+_SPLIT_VALUE = re.compile(r"(?i)\d+|.*(train|val|test|dev|hold).*")
 
 
 @dataclass
@@ -102,8 +106,14 @@ def _read_table(file: TextFile, options: Options) -> tuple[_Table, list[Problem]
     rows = list(read_rows(file))
     if holds_pixels(rows[:LOOKAHEAD]) and options.path_column is None:
         raise DataError(f"{path} holds pixels, not file names. Read it with CsvPixels.")
-    position = find_header(rows, Finder(path, options), options) if rows else 0
-    problems = []
+    if rows and len(rows[0].cells) > _MOST_COLUMNS:
+        raise DataError(
+            f"{path}, line {rows[0].line} has {len(rows[0].cells):,} cells, and is no row of a "
+            "label table. Put each image on a line of its own."
+        )
+    if not rows:
+        raise DataError(f"{path} has no rows. Add one row for each image.")
+    position, problems = find_header(path, rows, options)
     if position is None:
         width = len(rows[0].cells)
         if width == 1:  # its label may be the empty cell that is missing
@@ -112,15 +122,7 @@ def _read_table(file: TextFile, options: Options) -> tuple[_Table, list[Problem]
     else:
         if len(rows) <= position + 1:
             raise DataError(f"{path} has a header but no rows. Add one row for each image.")
-        header = rows[position]
-        headings, rows = header.cells, rows[position + 1 :]
-        if not is_surely_a_header(header, rows[:LOOKAHEAD], options):
-            message = (
-                f"{path}, line {header.line} ({first_few([quoted(name) for name in headings])}) "
-                "was taken for the header, as it names no file. If it is one, call its columns "
-                "file and label. If it is not, correct its file name."
-            )
-            problems.append(Problem("remark", message))
+        headings, rows = rows[position].cells, rows[position + 1 :]
     for row in rows:
         if len(row.cells) > len(headings):
             raise DataError(
@@ -144,9 +146,9 @@ def _path_candidates(table: _Table, free: list[int]) -> list[int]:
     ids = [column for column in local if table.is_called(column, ID_NAMES | {"name"})]
     if ids:
         return ids
-    rest = [column for column in free if not table.is_called(column, LABEL_NAMES)]
+    rest = [column for column in free if not table.is_called(column, LABEL_NAMES | {"y"})]
     headed = [column for column in rest if not is_index_name(table.headings[column])]
-    rest = [column for column in headed if column in local] or headed or rest
+    rest = sorted(set(headed) & set(local)) or headed or rest
     if len(table.headings) == 2:
         return rest[:1]
     return rest
@@ -156,14 +158,21 @@ def _find_label_columns(
     table: _Table, free: list[int], path_column: int, options: Options
 ) -> list[int]:
     """Return the column of labels, or the one-hot columns, or none."""
-    free = [column for column in free if _could_be_labels(table, column, options)]
-    named = named_like_labels(table.headings, free)
-    if not named:
-        if not free:
-            return []
-        if table.has_header and len(free) > 1 and are_one_hot(table.rows, free):
-            return free
-    column = only_column(table.path, table.headings, named or free, "label_column", options)
+    candidates = [column for column in free if _could_be_labels(table, column, options)]
+    named = named_like_labels(table.headings, candidates)
+    if table.has_header:
+        # A class may be called anything, "target" and "fold" included.
+        binary = [column for column in free if is_binary(table.rows, column)]
+        is_enough = len(binary) > (2 if named else 1) and set(candidates) <= set(binary)
+        if is_enough and share_of_one_hot_rows(table.rows, binary) == 1:
+            return binary
+        # A few bad rows are then named one by one.
+        could_be = not named and len(candidates) > 1 and set(candidates) <= set(binary)
+        if could_be and share_of_one_hot_rows(table.rows, candidates) > 0.5:
+            return candidates
+    if not candidates:
+        return []
+    column = only_column(table.path, table.headings, named or candidates, "label_column", options)
     if not table.has_header and column < path_column and _counts_rows(table.cells(column)):
         advice = options.offer("label_column", f"or if they are labels, give {{}} as {column}.")
         raise DataError(
@@ -175,17 +184,28 @@ def _find_label_columns(
 
 def _could_be_labels(table: _Table, column: int, options: Options) -> bool:
     heading = table.headings[column]
+    start = table.first_cells(column)
     if table.is_called(column, LABEL_NAMES):
         return True
-    if is_index_name(heading) or heading in options.unused_columns:
+    if heading in options.unused_columns or _holds_web_addresses(table, column):
         return False
-    if table.is_called(column, ID_NAMES):  # one that repeats may be a person's, and so a class
-        return len(set(table.cells(column))) < len(table.rows)
-    return not table.is_called(column, SPLIT_NAMES) and not _holds_web_addresses(table, column)
+    if start[0] in (options.classes or ()) and whole_number(start[0]) is None:
+        return True
+    if is_index_name(heading) and (heading or column == 0 or not any(start)):
+        return False
+    if table.is_called(column, UNIQUE_NAMES | {""}):  # an id that repeats may be a person's
+        return len(set(table.cells(column))) <= _MOSTLY * len(table.rows)
+    if table.is_called(column, SPLIT_NAMES):
+        return not all(_SPLIT_VALUE.fullmatch(cell) for cell in start)
+    return True
 
 
 def _counts_rows(cells: Sequence[str]) -> bool:
-    first = whole_number(cells[0])
-    if first not in (0, 1) or len(cells) < _FEWEST_ROW_NUMBERS:
+    """Say whether the cells count up from 0 or 1, perhaps with gaps where rows were deleted."""
+    if whole_number(cells[0]) not in (0, 1) or len(cells) < _FEWEST_ROW_NUMBERS:
         return False
-    return all(whole_number(cell) == number for number, cell in enumerate(cells, first))
+    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    if len(numbers) < len(cells) or numbers != sorted(set(numbers)):
+        return False
+    has_gaps = numbers[-1] - numbers[0] >= len(numbers)
+    return not has_gaps or len(numbers) >= _FEWEST_ROW_NUMBERS_WITH_GAPS

@@ -20,7 +20,11 @@ _AN_IMAGE = "(?:" + "|".join(re.escape(suffix) for suffix in sorted(SUFFIXES)) +
 _IMAGE_IN_TEXT = re.compile(rf"\w{_AN_IMAGE}\b", re.IGNORECASE)
 _IMAGE_THEN_LABEL = re.compile(rf'{_AN_IMAGE}"?[\s,;|]+[^\s,;|]', re.IGNORECASE)
 _YOLO_LINE = re.compile(rb"\s*\d+(\.0+)?( +-?[01]?\.?\d[\d.e-]*){4,}")
-_BOX_LINE = re.compile(rb"\S+\.[A-Za-z]+(\s+\d+){4}\s*\n")  # a file name and four corners
+# A file name and four corners. With only 0 and 1, they would be one-hot columns.
+_BOX_LINE = re.compile(rb"[^\s,]+\.[A-Za-z]+(?=[\s,][^\n]*([2-9]|\d\d))([\s,]+\d+){4}")
+_BOX_HEADING = re.compile(rb"(?i)[^\n]*\b(x_?min|bbox|rle_?mask|encoded_?pixels)\b")
+
+COCO = "COCO annotations"
 
 
 def annotation_kind(path: Path) -> str | None:
@@ -29,7 +33,7 @@ def annotation_kind(path: Path) -> str | None:
     if suffix == ".json":
         start = first_bytes(path, 2**16)  # COCO's first lists are of licences and classes
         if re.search(rb'"(images|annotations)"\s*:\s*\[', start):
-            return "COCO annotations"
+            return COCO
         if re.search(rb'"shapes"\s*:\s*\[', start):
             return "LabelMe outlines"
     elif suffix in (".xml", ""):
@@ -42,6 +46,10 @@ def annotation_kind(path: Path) -> str | None:
             return "YOLO boxes"
         if _BOX_LINE.match(start):
             return "boxes"
+    elif suffix == ".csv":
+        start = first_bytes(path, 512)
+        if _BOX_HEADING.match(start) or _BOX_LINE.match(start):
+            return "a table of boxes or outlines"
     return None
 
 
@@ -50,8 +58,10 @@ def is_unreadable_data(path: Path) -> bool:
     name = path.name.lower()
     if name.endswith(_UNREADABLE_IMAGES + _UNREADABLE_TABLES):
         return True
-    if name.endswith((".json", ".jsonl")):
-        return _IMAGE_IN_TEXT.search(first_bytes(path, 4096).decode("latin1")) is not None
+    if name.endswith((".zip", ".tar", ".tar.gz", ".tgz", ".7z")):  # unless it has been unpacked
+        return role_of_file(path) is not None and not path.with_name(name.split(".")[0]).exists()
+    if name.endswith((".json", ".jsonl")):  # one image's own notes name it once
+        return len(_IMAGE_IN_TEXT.findall(first_bytes(path, 4096).decode("latin1"))) > 1
     return False
 
 
@@ -63,8 +73,10 @@ def is_submission(path: Path) -> bool:
 def looks_like_a_label_table(path: Path, options: Options) -> bool:
     """Tell a table or an annotation file from a README, a list of classes or a file of boxes."""
     is_named = role_of_file(path) is not None or "label" in path.stem.lower()
+    if is_submission(path) or "partition" in path.stem.lower():  # CelebA's list of its splits
+        return False
     if is_table_file(path):
-        if is_submission(path):
+        if annotation_kind(path):
             return False
         if is_named:
             return True
@@ -77,7 +89,9 @@ def looks_like_a_label_table(path: Path, options: Options) -> bool:
     if path.suffix.lower() not in (".txt", ".lst", ".list") or annotation_kind(path):
         return False
     lines = ["\t".join(row.cells) for row in first_rows(path, options)]
-    labelled = [line for line in lines if _IMAGE_THEN_LABEL.search(line)]
+    labelled = [
+        line for line in lines if _IMAGE_THEN_LABEL.search(line) and not has_image_suffix(line)
+    ]
     if role_of_file(path) is not None and not labelled:  # ids, with no extension
         labelled = [line for line in lines if re.fullmatch(r"\S+\s+\d+", line)]
     return len(labelled) > len(lines) / 2

@@ -10,14 +10,15 @@ from pathlib import Path
 from ...samples import Problem
 from .files import is_clutter
 from .images import has_image_suffix
-from .split_names import role_of_folder
+from .split_names import ROLES, are_splits
 
 _IMAGES_FOLDER = re.compile(
-    r"(jpe?g|png|all|raw|rgb)?[_ -]?(images?|imgs?|frames|photos|pictures)", re.IGNORECASE
+    r"(jpe?g|png|all|raw|rgb)?[_ -]?(images?|imgs?)|jpe?g|png|leftimg8bit", re.IGNORECASE
 )
+_MAYBE_IMAGES_FOLDER = ("frames", "photos", "pictures")  # which could also be classes
 _MASKS_FOLDER = re.compile(
-    r"(.*[_ -]|train|val|test)?"
-    r"(masks?|annots?|annotations?|labels?|gt|gtfine|ground[_ -]?truths?|segmentation\w*)",
+    r"(?:(train|val|valid|test)[_ -]?|seg[_ -]?)?"
+    r"(?:masks?|annots?|annotations?|labels?|gt|gtfine|ground[_ -]?truths?|segmentation\w*)",
     re.IGNORECASE,
 )
 _MASK_FILE = re.compile(r"(.*)[_-]mask(_\d+)?\.\w+", re.IGNORECASE)
@@ -38,7 +39,7 @@ class Contents:
 
 def is_images_folder(name: str) -> bool:
     """Say whether a name, such as ``images``, tells of no class."""
-    return _IMAGES_FOLDER.fullmatch(name) is not None
+    return bool(_IMAGES_FOLDER.fullmatch(name)) or name.lower() in _MAYBE_IMAGES_FOLDER
 
 
 def contents_of(folder: str | Path) -> Contents:
@@ -47,12 +48,11 @@ def contents_of(folder: str | Path) -> Contents:
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
     except OSError as error:
-        message = f"{folder} cannot be listed ({error.strerror}). Check its permissions."
+        message = f"{folder} cannot be listed ({error.strerror}). Check that you may open it."
         contents.problem = Problem("skipped", message)
         return contents
     for entry in entries:
-        # DirEntry would raise on a link that leads to itself.
-        is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+        is_folder = _is_folder(entry)
         if is_clutter(entry.name):
             if is_folder or entry.name.startswith("._"):  # ImageFolder passes over the others
                 contents.clutter.append(entry.name)
@@ -63,6 +63,14 @@ def contents_of(folder: str | Path) -> Contents:
         else:
             contents.other_files.append(entry.name)
     return contents
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_symlink():
+        return entry.is_dir()
+    if os.path.exists(entry):
+        return os.path.isdir(entry)
+    return "." not in entry.name  # a link to nothing, such as a disk that is not plugged in
 
 
 def walk(root: str | Path) -> Iterator[Contents]:
@@ -95,7 +103,7 @@ def leads_back(link: str | Path, folder: str | Path) -> bool:
     """Say whether a link leads to ``folder`` or above it, and so round in a loop."""
     if not os.path.islink(link):
         return False
-    return Path(folder).resolve().is_relative_to(Path(link).resolve())
+    return Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(link))
 
 
 def list_images(root: Path) -> tuple[list[str], list[str], list[Problem]]:
@@ -136,9 +144,15 @@ def _may_hold_images(folder: Path) -> bool:
 
 def _mask_folders(names: list[str]) -> set[str]:
     """``masks`` beside ``images`` holds masks. Beside ``no_masks`` it is a class."""
-    if not any(is_images_folder(name) or role_of_folder(name) for name in names):
-        return set()
-    return {name for name in names if _MASKS_FOLDER.fullmatch(name)}
+    masks = {name for name in names if _MASKS_FOLDER.fullmatch(name)}
+    if not masks:
+        return masks
+    others = [name for name in names if name not in masks]
+    has_images = any(_IMAGES_FOLDER.fullmatch(name) for name in others)
+    is_a_pair = len(others) == 1 and is_images_folder(others[0])
+    if has_images or is_a_pair or are_splits([Path(name) for name in others]):
+        return masks
+    return {name for name in masks if name.lower().startswith(ROLES)}  # train_masks
 
 
 def _set_masks_aside(contents: Contents, is_masks_folder: bool) -> None:

@@ -2,55 +2,50 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from ...errors import first_few, quoted
+from ...samples import Problem
 from .headings import ID_NAMES, LABEL_NAMES, PATH_NAMES, spelled_plainly
 from .images import has_image_suffix
 from .listed_files import Finder
 from .options import Options
-from .rows import LOOKAHEAD, Row, is_number
+from .rows import LOOKAHEAD, Row, counts_up, is_number
 
 _FILE_HEADINGS = PATH_NAMES | ID_NAMES | {"name"}
+# Parts of headings, and the names that R and Excel give to unnamed columns.
+_LIKE_A_HEADING = re.compile(r"file|image|path|name|label|class|id$|^(v|var|col|column)\d+$|^x?$")
+_COLUMNS_TO_LOOK_UP = 8  # each look-up goes to the disk
 
 
-def find_header(rows: Sequence[Row], finder: Finder, options: Options) -> int | None:
-    """Return the position of the header, which may stand below a title."""
+def find_header(
+    path: Path, rows: Sequence[Row], options: Options
+) -> tuple[int | None, list[Problem]]:
+    """Return the position of the header, which may stand below a title, and any doubt of it."""
+    start = rows[: 2 * LOOKAHEAD]
+    finder = Finder(path, options)
     given = _given_headings(options)
     known = _FILE_HEADINGS | LABEL_NAMES | given
-    has_one_column = all(len(row.cells) == 1 for row in rows[:LOOKAHEAD])
-    for position, row in enumerate(rows[:LOOKAHEAD]):
-        below = rows[position + 1 : position + LOOKAHEAD]
-        headings = [spelled_plainly(cell) for cell in row.cells]
-        if any(has_image_suffix(cell) for cell in row.cells):
-            return None
-        if _heads_numbered_classes(row, below):
-            return position
-        if any(is_number(cell) for cell in row.cells[:2]):
-            return None
-        if has_one_column and headings[0] in known:
-            return position
-        if len(row.cells) == 1 and not has_one_column:
+    for position, row in enumerate(start[:LOOKAHEAD]):
+        if _has_an_image(row):
+            break
+        if sum(spelled_plainly(cell) in known for cell in row.cells) >= 2:
+            return position, []
+        if _names_a_file(row, finder):
+            break
+
+    has_one_column = all(len(row.cells) == 1 for row in start)
+    for position, row in enumerate(start[:LOOKAHEAD]):
+        below = start[position + 1 : position + LOOKAHEAD]
+        if len(row.cells) == 1 and not has_one_column and not _names_a_file(row, finder):
             continue  # a title
-        if _has_a_value_from_below(row, below):
-            return None
-        known_count = sum(heading in known for heading in headings)
-        if known_count >= 2 or _heads_a_column(headings, given):
-            return position
-        if _names_a_file(row, below, finder, known):
-            return None
-        if below and any(has_image_suffix(cell) for cell in below[0].cells):
-            return position
-    return None
-
-
-def is_surely_a_header(header: Row, below: Sequence[Row], options: Options) -> bool:
-    """``Bild,Tier`` above ``a.png,cat`` could also be a row whose file name is mistyped."""
-    known = _FILE_HEADINGS | LABEL_NAMES | _given_headings(options) | {""}
-    if any(spelled_plainly(cell) in known for cell in header.cells):
-        return True
-    for column, heading in enumerate(header.cells):
-        if not is_number(heading) and all(is_number(row.cell(column)) for row in below):
-            return True
-    return False
+        if _is_data(row, below, finder, known):
+            break
+        if _is_clearly_a_header(row, below, given):
+            return position, []
+        if below and _names_a_file(below[0], finder):
+            return position, _doubt(path, row)
+    return None, []
 
 
 def _given_headings(options: Options) -> set[str]:
@@ -59,51 +54,77 @@ def _given_headings(options: Options) -> set[str]:
     return {spelled_plainly(name) for name in names}
 
 
-def _heads_numbered_classes(row: Row, below: Sequence[Row]) -> bool:
-    """Know ``file,0,1,2`` above one-hot columns."""
-    is_named = spelled_plainly(row.cells[0]) in _FILE_HEADINGS
-    return is_named and bool(below) and len(row.cells) > 2 and is_number(row.cells[1])
+def _has_an_image(row: Row) -> bool:
+    return any(has_image_suffix(cell) for cell in row.cells)
 
 
-def _has_a_value_from_below(row: Row, below: Sequence[Row]) -> bool:
-    """A value that comes again in its column is a label, not a heading."""
+def _names_a_file(row: Row, finder: Finder) -> bool:
+    return _has_an_image(row) or any(finder.has(cell) for cell in row.cells[:_COLUMNS_TO_LOOK_UP])
+
+
+def _is_data(row: Row, below: Sequence[Row], finder: Finder, known: set[str]) -> bool:
+    if _has_an_image(row):
+        return True
+    numbers = [cell for cell in row.cells if is_number(cell)]
+    if counts_up(numbers) and below and _has_an_image(below[0]):
+        return finder.has(row.cells[0]) and not is_number(row.cells[0])  # else pandas' 0, 1, 2
+    if spelled_plainly(row.cells[0]) in _FILE_HEADINGS and len(numbers) > 1:
+        return False  # id,0,1,2 above one-hot columns
+    if any(is_number(cell) for cell in row.cells[:2]):
+        return True
     for column, cell in enumerate(row.cells):
-        if cell and any(cell == other.cell(column) for other in below):
+        others = [other.cell(column) for other in below]
+        if cell and cell in others:  # a value that comes again is a label, not a heading
             return True
-    return False
-
-
-def _heads_a_column(headings: list[str], given: set[str]) -> bool:
-    """Tell ``id,breed`` from the data row ``abc,photo`` and from a title with a comma."""
-    first = next((heading for heading in headings if heading), "")
-    return first in _FILE_HEADINGS or headings[-1] == "label" or not given.isdisjoint(headings)
-
-
-def _names_a_file(row: Row, below: Sequence[Row], finder: Finder, known: set[str]) -> bool:
-    """Say whether a row is data though it lacks an image's extension, as with a typo in it."""
-    for column, cell in enumerate(row.cells):
         if not cell or spelled_plainly(cell) in known:
             continue
-        others = [other.cell(column) for other in below]
-        if any(is_number(other) for other in others):
-            continue
-        if column < 2 and finder.has(cell):
+        if column < _COLUMNS_TO_LOOK_UP and finder.has(cell):
             return True
-        files = [other for other in others if has_image_suffix(other)]
-        if not files:
-            continue
-        has_extension = re.search(r"\w\.\w{2,5}$", cell) is not None
-        has_folder = re.search(r"[/\\]", cell) and re.search(r"[/\\]", files[0])
-        if has_extension or has_folder or _is_numbered_like(cell, files):
+        if _is_mistyped_name(cell, others):
             return True
     return False
 
 
-def _is_numbered_like(cell: str, files: list[str]) -> bool:
-    """Say whether ``IMG_7`` or ``IMG_7jpg`` belongs with ``IMG_12.jpg``."""
+def _is_mistyped_name(cell: str, others: list[str]) -> bool:
+    """Say whether ``IMG_7.jgp``, ``IMG_7jpg`` or ``IMG_7`` belongs with ``IMG_12.jpg``."""
     pattern = re.sub(r"\d+", "#", cell)
-    for name in files:
-        stem, _, extension = re.sub(r"\d+", "#", name).rpartition(".")
-        if pattern.endswith(extension) or ("#" in stem and pattern.startswith(stem)):
+    for other in others:
+        stem = re.sub(r"\d+", "#", other)
+        if has_image_suffix(other):
+            stem, _, extension = stem.rpartition(".")
+            both_have_folders = re.search(r"[/\\]", cell) and re.search(r"[/\\]", other)
+            if both_have_folders or pattern.endswith(extension) or re.search(r"\w\.\w{2,4}$", cell):
+                return True
+        if "#" in stem and stem != "#" and pattern.startswith(stem):
             return True
     return False
+
+
+def _is_clearly_a_header(row: Row, below: Sequence[Row], given: set[str]) -> bool:
+    headings = [spelled_plainly(cell) for cell in row.cells]
+    if not given.isdisjoint(headings) or headings[-1] == "label":
+        return True
+    # Not just any heading: abc,photo is a data row.
+    if next((heading for heading in headings if heading), "") in _FILE_HEADINGS:
+        return True
+    if len(headings) > 2 and not _FILE_HEADINGS.isdisjoint(headings):
+        return True
+    if counts_up([cell for cell in row.cells if is_number(cell)]):
+        return True
+    for column, cell in enumerate(row.cells):
+        if cell and below and all(is_number(other.cell(column)) for other in below):
+            return True  # a word above numbers
+    return False
+
+
+def _doubt(path: Path, header: Row) -> list[Problem]:
+    """``Bild,Tier`` above ``a.png,cat`` could also be a row whose file name is mistyped."""
+    first = spelled_plainly(header.cells[0])
+    if _LIKE_A_HEADING.search(first) or spelled_plainly(header.cells[-1]) in LABEL_NAMES:
+        return []
+    message = (
+        f"{path}, line {header.line} ({first_few([quoted(cell) for cell in header.cells])}) was "
+        "taken for the header, as neither it nor any line above it names a file. If it is one, "
+        "call its columns file and label. If it is not, correct the file names."
+    )
+    return [Problem("remark", message)]

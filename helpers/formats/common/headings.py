@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import DataError, first_few, quoted, shortened
 from .images import has_image_suffix
 from .options import Column, Options
-from .rows import Row
+from .rows import Row, is_number
 
 PATH_NAMES = {
     *("file", "filename", "filepath", "fname", "path", "image", "img", "photo", "picture"),
@@ -16,10 +16,12 @@ PATH_NAMES = {
 }
 ID_NAMES = {"id", "imageid", "imgid", "fileid", "photoid", "sampleid", "rowid", "idx"}
 LABEL_NAMES = {
-    *("label", "labels", "class", "target", "category", "y"),
+    *("label", "labels", "class", "target", "category"),
     *("classlabel", "classname", "classid", "labelname", "labelid"),
 }
-SPLIT_NAMES = {"split", "usage", "subset", "fold", "kfold"}
+# Headings of a column that is no label if it has another value on each row.
+UNIQUE_NAMES = ID_NAMES | {"no", "nr", "n", "number", "row", "rownumber", "x", "caption", "text"}
+SPLIT_NAMES = {"split", "set", "usage", "subset", "fold", "kfold", "partition"}
 
 _NARROWEST_PIXEL_TABLE = 64  # 8 x 8. A narrower one must have "pixel" in its headings.
 
@@ -44,16 +46,20 @@ def numbered_headings(count: int) -> list[str]:
 
 
 def named_like_labels(headings: Sequence[str], columns: Sequence[int]) -> list[int]:
-    names = LABEL_NAMES
-    if any(spelled_plainly(headings[column]) == "x" for column in columns):
-        names = names - {"y"}  # beside an x, it is a coordinate
-    return [column for column in columns if spelled_plainly(headings[column]) in names]
+    """``y`` is not among these: it is as often a coordinate or a year."""
+    return [column for column in columns if spelled_plainly(headings[column]) in LABEL_NAMES]
 
 
-def is_pixel_list(cell: str) -> bool:
-    """Say whether one cell holds a whole image, as numbers with spaces between them."""
-    words = cell.split()
-    return len(words) >= _NARROWEST_PIXEL_TABLE and all(word.isdigit() for word in words)
+def pixel_list(cell: str) -> list[str]:
+    """Split a cell such as ``0 17 255`` or ``[0, 17, 255]``. Any other cell gives nothing."""
+    words = cell.strip("[]").replace(",", " ").split()
+    if len(words) > 2 and all(is_number(word) for word in words):
+        return words
+    return []
+
+
+def is_whole_image(cell: str) -> bool:
+    return len(pixel_list(cell)) >= _NARROWEST_PIXEL_TABLE
 
 
 def holds_pixels(start: Sequence[Row]) -> bool:
@@ -64,12 +70,15 @@ def holds_pixels(start: Sequence[Row]) -> bool:
     if sum(heading.lower().startswith("pixel") and has_digit(heading) for heading in widest) >= 4:
         return True
     last = start[-1].cells
-    if any(is_pixel_list(cell) for cell in last):
+    if any(is_whole_image(cell) for cell in last):
         return True
     if len(widest) < _NARROWEST_PIXEL_TABLE or any(has_image_suffix(cell) for cell in last):
         return False
     # Pixels are numbers, and so are their headings. One-hot columns are headed by words.
-    return sum(has_digit(cell) for cell in widest) > len(widest) / 2
+    numbered = [
+        cell for cell in widest if has_digit(cell) and not re.match("(?i)class|label", cell)
+    ]
+    return len(numbered) > len(widest) / 2
 
 
 def _columns_called(headings: Sequence[str], column: Column) -> list[int]:

@@ -2,59 +2,40 @@
 
 import os
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import DataError, first_few, quoted
 from ...samples import Problem
-from .folders import contents_of, subfolders_of
 from .options import Options
+from .places import Lookup, Place, folders_in
 from .rows import LOOKAHEAD, table_name
+from .split_names import role_of_file, role_of_folder
 
-_FROM_ELSEWHERE = re.compile(r"/|[A-Za-z]:/|\.\./")  # how a path of another machine starts
+_FROM_ELSEWHERE = re.compile(r"/|[A-Za-z]:/|\.\./|~/")  # how a path of another machine starts
 _MOST_FOLDERS_TO_TRY = 2_000  # a table may lie in someone's home folder
-
-
-@dataclass(frozen=True)
-class Place:
-    """A folder, and the start that must be cut from each name to find its file there."""
-
-    folder: Path
-    prefix: str = ""
-
-    def __str__(self) -> str:
-        if self.prefix:
-            return f"{self.folder}, in place of {self.prefix}"
-        return str(self.folder)
+_MOST = 0.75  # of a table's files. One folder that has fewer may be one of several.
 
 
 class Finder:
-    """Looks up the names of one table, with or without their extensions."""
+    """Chooses the place of one table's files."""
 
     def __init__(self, table: Path, options: Options) -> None:
         self.table = table
         self.options = options
-        self._indexes: dict[str, dict[str, list[str]]] = {}
+        # Several splits may each have a 1.jpg. A table with no such name is for training.
+        self._lookup = Lookup(role_of_file(table) or "train")
+        self._nearby: Sequence[Path] | None = options.nearby
 
     def find_all(
         self, lines: Sequence[int], names: Sequence[str]
     ) -> tuple[Place, list[str], list[Problem]]:
         """Return the place with most of the files, a path for each name, and what is missing."""
         sample = names[:: len(names) // LOOKAHEAD + 1]
-        places = self._usual_places(sample)
-        promising = [place for place in places if self._count(place, sample)]
-        alternatives = []
-        if not promising:
-            alternatives = self._best_places(self._folders_nearby(), sample)
-            if self.options.searches_nearby and len(alternatives) == 1:
-                promising, alternatives = alternatives, []
-
+        places, suggestions = self._places_to_try(sample)
         attempts = {}
-        for place in promising or places:
-            attempts[place] = self._look_up(place, names)
+        for place in places:
+            attempts[place] = self._lookup.files(place, names)
             if all(attempts[place]):
                 break
         place = min(attempts, key=lambda place: attempts[place].count([]))
@@ -71,125 +52,93 @@ class Finder:
                 paths.append(matches[0])
             else:
                 missing.append(index)
-                paths.append(
-                    _full_path(str(place.folder), place.prefix, names[index] or "(no name)")
-                )
+                paths.append(place.path_of(names[index] or "(no name)"))
         if not missing:
             return place, paths, []
-        if len(missing) == len(names) and not alternatives:
-            alternatives = self._best_places(folders_in(self.table.parent.parent), sample)
-        rows = [f"{quoted(names[index])} (line {lines[index]})" for index in missing]
+
+        if len(missing) == len(names) and not suggestions:
+            suggestions = self._best_places(folders_in(self.table.parent.parent), sample)
         count = (
             f"{len(missing):,} of the {len(names):,} listed files are missing from {place.folder}"
         )
-        cure = self._cure(names[missing[0]], alternatives)
+        cure = self._cure(names[missing[0]], suggestions, any_found=len(missing) < len(names))
+        rows = [f"{quoted(names[index])} (line {lines[index]})" for index in missing]
         message = f"{self.table}: {count}: {first_few(rows)}. {cure}"
-        # Where a few are missing, the folder is right, and a report need say no more of it.
-        reason = f"{count}. {cure}" if len(missing) > len(names) / 2 else ""
+        reason = ""
+        if len(missing) > len(names) / 2:  # then a report should doubt the folder too
+            reason = f"{count}. {cure}"
         return place, paths, [Problem("missing", message, missing, reason)]
 
     def has(self, name: str) -> bool:
         """Say whether a name is that of a file, in any place where the table's files may be."""
-        folders = [*self._usual_folders(), *self._folders_nearby()]
-        return any(self._count(Place(folder), [name]) for folder in folders)
+        places = [Place(folder) for folder in (*self._usual_folders(), *self._folders_nearby())]
+        if any(self._lookup.count(place, [name]) for place in places):
+            return True
+        return bool(self._lookup.count(Place(self._folders_nearby()[0], is_tree=True), [name]))
 
     def _usual_folders(self) -> list[Path]:
         if self.options.image_dir is not None:
             return [self.options.image_dir]
-        folders = [self.table.parent, self.table.with_name(table_name(self.table)), Path.cwd()]
+        folders = [self.table.parent, self.table.parent / table_name(self.table), Path.cwd()]
         return list(dict.fromkeys(folders))
 
-    def _usual_places(self, sample: Sequence[str]) -> list[Place]:
-        places = [Place(folder) for folder in self._usual_folders()]
-        if self.options.image_dir is None or self._count(places[0], sample):
-            return places
-        return self._best_places([self.options.image_dir], sample) or places
+    def _folders_nearby(self) -> Sequence[Path]:
+        """Return a folder, and then folders that are inside it."""
+        if self._nearby is None:
+            self._nearby = folders_in(self.options.image_dir or self.table.parent)
+        return self._nearby[:_MOST_FOLDERS_TO_TRY]
 
-    def _folders_nearby(self) -> list[Path]:
-        if self.options.nearby is not None:
-            return list(self.options.nearby)
-        return folders_in(self.options.image_dir or self.table.parent)
+    def _places_to_try(self, sample: Sequence[str]) -> tuple[list[Place], list[Place]]:
+        """Return the places that may be taken, and those that may only be suggested."""
+        usual = [Place(folder) for folder in self._usual_folders()]
+        promising = [place for place in usual if self._lookup.count(place, sample)]
+        if not promising and self.options.image_dir is not None:
+            promising = self._best_places([self.options.image_dir], sample)
+        if promising:
+            return promising, []
+
+        found = self._best_places(self._folders_nearby(), sample)
+        most = max((self._lookup.count(place, sample) for place in found), default=0)
+        tree = Place(self._folders_nearby()[0], is_tree=True)
+        if most < _MOST * len(sample) and self._lookup.count(tree, sample) > most:
+            if tree.folder == self.options.image_dir:
+                return [tree], []
+            found = [tree]
+        if self.options.searches_nearby and len(found) == 1:
+            return found, []
+        return usual, found
 
     def _best_places(self, folders: Sequence[Path], sample: Sequence[str]) -> list[Place]:
         """Return the places that have the most of the sample, and cut the least from its names."""
-        for prefix in _prefixes(sample):
+        shared = os.path.commonprefix([name.replace("\\", "/") for name in sample])
+        # For /old/pets/cat/1.jpg and /old/pets/dog/2.jpg: nothing, /, /old/ and /old/pets/.
+        prefixes = ["", *(shared[: slash.end()] for slash in re.finditer("/", shared))]
+        for prefix in prefixes:
             counts = {}
             for folder in folders[:_MOST_FOLDERS_TO_TRY]:
-                place = Place(folder, prefix)
-                counts[place] = self._count(place, sample)
+                if _may_stand_for(folder, prefix):
+                    place = Place(folder, prefix)
+                    counts[place] = self._lookup.count(place, sample)
             most = max(counts.values(), default=0)
             if most:
                 return [place for place, count in counts.items() if count == most]
         return []
 
-    def _cure(self, name: str, alternatives: list[Place]) -> str:
+    def _cure(self, name: str, suggestions: list[Place], any_found: bool) -> str:
         if "://" in name:
             return "Those are web addresses. Download the images, and list their file names."
-        if alternatives:
-            folders = first_few([place.folder for place in alternatives])
-            return self.options.offer(
-                "image_dir", f"Give their folder as {{}}; some are in {folders}."
-            )
-        return self.options.offer("image_dir", "Give their folder as {}, or correct the rows.")
-
-    def _count(self, place: Place, names: Sequence[str]) -> int:
-        return sum(1 for matches in self._look_up(place, names) if matches)
-
-    def _look_up(self, place: Place, names: Sequence[str]) -> list[list[str]]:
-        """Return the files that fit each name."""
-        folder = str(place.folder)
-        found = []
-        for name in names:
-            path = _full_path(folder, place.prefix, name)
-            if os.path.isfile(path):
-                found.append([path])
-            elif name:
-                parent, file_name = os.path.split(path)
-                if parent not in self._indexes:
-                    self._indexes[parent] = _index(parent)
-                found.append(self._indexes[parent].get(_composed(file_name), []))
-            else:
-                found.append([])
-        return found
+        cure = self.options.offer("image_dir", "Give their folder as {}")
+        if suggestions:
+            return f"{cure}; some are in {first_few([place.folder for place in suggestions])}."
+        if not any_found:
+            cure += self.options.offer("path_column", ", or the column that names them as {}")
+        return f"{cure}, or correct the rows."
 
 
-def folders_in(folder: Path) -> list[Path]:
-    """Return a folder and its subfolders; an archive often unpacks to ``train/train``."""
-    folders = [folder]
-    for subfolder in subfolders_of(folder):
-        folders.append(subfolder)
-        for inner in (subfolder / subfolder.name, subfolder / "images"):
-            if inner.is_dir() and inner not in folders:
-                folders.append(inner)
-    return folders
-
-
-def _full_path(folder: str, prefix: str, name: str) -> str:
-    name = name.replace("\\", "/").removeprefix(prefix)
-    if name.startswith("~"):
-        name = os.path.expanduser(name)
-    return os.path.normpath(os.path.join(folder, name))
-
-
-def _prefixes(names: Sequence[str]) -> list[str]:
-    """For ``/old/pets/cat/1.jpg`` and ``/old/pets/dog/2.jpg``: "", /, /old/ and /old/pets/."""
-    shared = os.path.commonprefix([name.replace("\\", "/") for name in names])
-    prefixes = [""]
-    if _FROM_ELSEWHERE.match(shared):
-        prefixes += [shared[: slash.end()] for slash in re.finditer("/", shared)]
-    return prefixes
-
-
-def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name)  # macOS stores é as e and an accent
-
-
-def _index(folder: str) -> dict[str, list[str]]:
-    """List a folder's images under their names, with and without the extension."""
-    index = defaultdict(list)
-    if os.path.isdir(folder):
-        for name in contents_of(folder).images:
-            path = os.path.join(folder, name)
-            index[_composed(name)].append(path)
-            index[_composed(os.path.splitext(name)[0])].append(path)
-    return index
+def _may_stand_for(folder: Path, prefix: str) -> bool:
+    """Say whether a folder here may be the one at the start of a table's paths."""
+    old_name = prefix.rstrip("/").rpartition("/")[2]
+    if not prefix or old_name == folder.name:
+        return True
+    roles = {role_of_folder(old_name), role_of_folder(folder.name)} - {None}
+    return _FROM_ELSEWHERE.match(prefix) is not None and len(roles) < 2

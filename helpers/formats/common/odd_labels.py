@@ -33,6 +33,9 @@ def odd_names(names: Collection[str]) -> list[Oddity]:
         text = f"{' and '.join(shown)} differ only in case, spaces or Unicode form"
         oddities.append(Oddity(text, alike))
     known = set(names)
+    words = {word for name in names for word in name.split()}
+    if len(words) < sum(" " in name for name in names):  # many mixtures of a few words
+        known |= words
     for name in names:
         if _joins_labels(name, known):
             oddities.append(Oddity(f"{quoted(name)} joins several labels", [name]))

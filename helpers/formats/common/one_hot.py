@@ -13,16 +13,18 @@ _YES = {"1", "1.0", "1,0", "true"}
 _NO = {"0", "0.0", "0,0", "false", ""}
 
 
-def are_one_hot(rows: Sequence[Row], columns: Sequence[int]) -> bool:
-    """Say whether the columns hold only 0 and 1, with a single 1 on most rows."""
+def is_binary(rows: Sequence[Row], column: int) -> bool:
+    allowed = _YES | _NO
+    return all(row.cell(column).lower() in allowed for row in rows)
+
+
+def share_of_one_hot_rows(rows: Sequence[Row], columns: Sequence[int]) -> float:
+    """Return the share of the rows that have a 1 in just one of the columns."""
     single = 0
     for row in rows:
-        cells = [row.cell(column).lower() for column in columns]
-        if not all(cell in _YES or cell in _NO for cell in cells):
-            return False
-        if sum(cell in _YES for cell in cells) == 1:
+        if sum(row.cell(column).lower() in _YES for column in columns) == 1:
             single += 1
-    return single > len(rows) / 2
+    return single / len(rows)
 
 
 def one_hot_labels(

@@ -23,6 +23,7 @@ class Options:
         searches_nearby: Whether a table's files may be taken from a folder near it, if they are
             in no usual one. Otherwise that folder is only suggested.
         nearby: Those folders, where a layout knows better than the ones beside the table.
+        set_aside: Tables that a layout has found to be of no use.
         unused_columns: Headings that the training table has, and that are not its labels.
         is_later_split: Whether another split came first. A later one may be unlabelled.
         read_part: Reads a table or a folder inside a layout, whatever its format.
@@ -37,6 +38,7 @@ class Options:
     spelling: Mapping[str, str] = field(default_factory=dict)
     searches_nearby: bool = False
     nearby: Sequence[Path] | None = None
+    set_aside: Sequence[Path] = ()
     unused_columns: Sequence[str] = ()
     is_later_split: bool = False
     read_part: Callable[[Path, "Options"], list[Samples]] = _no_reader

@@ -19,21 +19,28 @@ _MANY = 10  # fewer files of one kind may be a README and its like, however smal
 def passed_over(root: Path, splits: Sequence[Samples], options: Options) -> list[Problem]:
     """Compare what is below ``root`` with what the splits have read."""
     problems, images, masks, others = _unread(root, splits)
-    has_labels = any(split.classes for split in splits)
     annotations = defaultdict(list)
     if masks:
         annotations["masks"] = masks
     for path in images:
         problems.append(Problem("skipped", f"{_shown(path, root)} (an image in no split)"))
 
-    rest = []
+    unknown = []
     for path in others:
-        if kind := annotation_kind(path):
+        kind = annotation_kind(path)
+        if kind:
             annotations[kind].append(path)
-        elif is_unreadable_data(path):
+        else:
+            unknown.append(path)
+
+    # Where nothing has given labels, any table may hold them.
+    needs_labels = not annotations and not any(split.classes for split in splits)
+    rest = []
+    for path in unknown:
+        if is_unreadable_data(path):
             problems.append(Problem("skipped", f"{_shown(path, root)} (a format that is not read)"))
         elif looks_like_a_label_table(path, options) or (
-            is_table_file(path) and not has_labels and not is_submission(path)
+            needs_labels and is_table_file(path) and not is_submission(path)
         ):
             problems.append(Problem("skipped", f"{_shown(path, root)} (a table that was not used)"))
         else:
@@ -65,7 +72,9 @@ def _unread(
         if any(Path(contents.path).is_relative_to(folder) for folder in whole_folders):
             continue
         if contents.problem and contents.problem.message not in reported:
-            problems.append(contents.problem)
+            inside = os.path.join(contents.path, "")
+            if not any(path.startswith(inside) for path in read):  # a split may itself be a link
+                problems.append(contents.problem)
         groups = (contents.images, contents.masks, contents.other_files)
         for names, paths in zip(groups, unread, strict=True):
             for name in names:
@@ -112,7 +121,7 @@ def _describe_the_rest(paths: list[Path], root: Path, splits: Sequence[Samples])
         else:
             few.append(_shown(path, root))
     if few:
-        message = f"Not read, being neither images nor label tables: {first_few(few)}."
+        message = f"Other files, which were not read: {first_few(few)}."
         problems.append(Problem("remark", message))
     return problems
 

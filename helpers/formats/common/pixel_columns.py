@@ -2,14 +2,15 @@
 
 import math
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import DataError
 from .headings import (
-    ID_NAMES,
     PATH_NAMES,
     SPLIT_NAMES,
+    UNIQUE_NAMES,
     given_label_columns,
     has_digit,
     is_index_name,
@@ -31,7 +32,7 @@ class PixelColumns(NamedTuple):
 def choose_columns(path: Path, line: int, headings: list[str], options: Options) -> PixelColumns:
     free = []
     for column, heading in enumerate(headings):
-        is_known = spelled_plainly(heading) in ID_NAMES | PATH_NAMES | SPLIT_NAMES
+        is_known = spelled_plainly(heading) in UNIQUE_NAMES | PATH_NAMES | SPLIT_NAMES
         if not (is_known or is_index_name(heading) or heading in options.unused_columns):
             free.append(column)
 
@@ -39,6 +40,8 @@ def choose_columns(path: Path, line: int, headings: list[str], options: Options)
     pixels = [column for column in free if column != label]
     if _shape_of(len(pixels), options) is None:  # there are other columns beside pixel0, pixel1
         pixels = [column for column in pixels if has_digit(headings[column])]
+    if label is not None and _shape_of(len(pixels), options) is None:
+        pixels = _named_alike(headings, pixels)
     is_assumed = False
     if label is None and options.label_column is None and _shape_of(len(pixels), options) is None:
         is_assumed = _shape_of(len(pixels) - 1, options) is not None
@@ -50,12 +53,20 @@ def choose_columns(path: Path, line: int, headings: list[str], options: Options)
         raise DataError(
             f"{path}, line {line}: {_why_no_shape(len(headings), len(pixels), options)}"
         )
-    if len({re.sub(r"\d+", "", headings[column]) for column in pixels}) == 1:
+    if pixels == _named_alike(headings, pixels):
         # Sorting columns as text puts pixel10 before pixel2, so the names decide the order.
         pixels.sort(key=lambda column: [int(n) for n in re.findall(r"\d+", headings[column])])
     used = {label, *pixels}
     unused = [heading for column, heading in enumerate(headings) if column not in used]
     return PixelColumns(pixels, shape, label, is_assumed, unused)
+
+
+def _named_alike(headings: list[str], columns: list[int]) -> list[int]:
+    """Return the largest group of columns whose headings differ only in their numbers."""
+    groups = defaultdict(list)
+    for column in columns:
+        groups[re.sub(r"\d+", "", headings[column])].append(column)
+    return max(groups.values(), key=len, default=[])
 
 
 def _label_column(path: Path, headings: list[str], free: list[int], options: Options) -> int | None:
@@ -104,6 +115,6 @@ def _why_no_shape(columns: int, pixels: int, options: Options) -> str:
         "and at most one label. Correct the row, or pass shape= or label_column=."
     )
     square = _square(pixels) or _square(pixels - 1)
-    if square:
+    if square and square != options.shape:
         message += f" shape={square} would fit."
     return message

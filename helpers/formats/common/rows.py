@@ -6,7 +6,7 @@ This uses ``csv`` and not pandas, which forgets line numbers and guesses at head
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -46,6 +46,11 @@ def whole_number(cell: str) -> int | None:
     if value < 0 or not value.is_integer():
         return None
     return int(value)
+
+
+def counts_up(cells: Sequence[str], start: int = 0) -> bool:
+    """Say whether the cells are 0, 1, 2 and so on, as pandas heads columns that have no names."""
+    return len(cells) > 1 and all(cell == str(n) for n, cell in enumerate(cells, start))
 
 
 def is_table_file(path: Path) -> bool:

@@ -32,7 +32,8 @@ _NOT_TABLES = {
         f"JSON, a record on each line. Convert it with pandas.read_json(path, lines=True){_TO_CSV}"
     ),
     rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[{\["\]])': (
-        f"JSON. If it is a list of records, convert it with pandas.read_json(path){_TO_CSV}"
+        "JSON. To audit a COCO set, give its folder. If it is a list of records, convert it with "
+        f"pandas.read_json(path){_TO_CSV}"
     ),
     rb"\x93NUMPY": (
         "a NumPy array (.npy). Open it with numpy.load, and index it in a Dataset, as in lesson 02."
@@ -76,8 +77,13 @@ class TextFile:
         with reading(self.path), io.TextIOWrapper(self._open(), self.encoding) as file:
             try:
                 for line in file:
-                    if "\0" in line or "\ufffd" in line:
+                    if "\0" in line:
                         raise UnicodeError
+                    if "\ufffd" in line:
+                        raise DataError(
+                            f"{self.path} is damaged: {quoted(line.strip())} has the mark \ufffd, "
+                            "where a letter was lost in saving it. Type that letter again."
+                        )
                     yield line.removeprefix("\ufeff")  # the byte-order mark that Excel writes
             except UnicodeError:
                 raise DataError(
