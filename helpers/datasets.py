@@ -109,7 +109,7 @@ class OnDisk(ImageDataset):
         if not self._has_warned and opened.is_nearly_black:
             self._has_warned = True
             warnings.warn(printable(nearly_black_warning(self.paths[index])), stacklevel=3)
-        return opened.image
+        return opened.image.copy()  # a plain image, which remembers no file
 
 
 def _raise_or_warn(problems: list[Problem]) -> None:

@@ -1,6 +1,8 @@
 """The benchmark's contenders do the job that it says they do. Nothing here asserts a speed."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -8,6 +10,8 @@ import torch
 from benchmarks.__main__ import main
 from benchmarks.contenders import CONTENDERS, Setting, prepare
 from benchmarks.jobs import JOBS, write_data
+
+from .conftest import ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -41,3 +45,9 @@ def test_the_photo_job(capsys):
     assert 2.5 < float(re.search(r"2 JPEGs of ([\d.]+) MB", report)[1]) < 3.5
     assert len(re.findall(r"\| photo_loaders, \w+ \| \d+ \| [\d,.]+ \(", report)) == 4
     assert re.search(r"shrink_photos / an ImageFolder epoch with no workers: \d", report)
+
+
+def test_the_readers_benchmark_runs_each_job_at_two_sizes():
+    command = [sys.executable, "benchmarks/reading.py", "--scale", "0.002", "--rounds", "1"]
+    report = subprocess.check_output([*command, "--against", "."], cwd=ROOT, text=True)
+    assert report.count("x the other's") == 6 and report.count("x the file") == 2

@@ -1,15 +1,20 @@
 """Imports inside `helpers` point one way. CONTRIBUTING.md has this table in words."""
 
 import ast
+import re
 import subprocess
 import sys
+import types
 from importlib.util import resolve_name
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from helpers import formats
-from helpers.auditing import checks, loader_checks
+from helpers.auditing import checks, loader_checks, splits
+
+from .making import audited
 
 PACKAGE = Path(__file__).parents[1] / "helpers"
 BASE = ["errors", "samples", "notices"]
@@ -98,3 +103,18 @@ def test_the_commands_import_no_torch():
     modules += ", helpers.course.labs, helpers.store.downloading"
     code = f"import sys, {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_guides_format_and_check_need_one_file_and_one_line(tmp_path, monkeypatch):
+    guide = (PACKAGE.parent / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    reader, check = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    for package, name, source in [(formats, "READERS", reader), (checks, "CHECKS", check)]:
+        module = types.ModuleType("added")
+        module.__package__ = package.__name__
+        exec(source, vars(module))
+        user = splits if package is checks else formats
+        monkeypatch.setattr(user, name, [module, *getattr(package, name)])
+    images = np.arange(128, dtype=np.uint8).reshape(2, 8, 8)
+    np.savez(tmp_path / "pair.npz", images=images, labels=[1, 0])
+    result = audited(tmp_path / "pair.npz")
+    assert (result.splits, result.findings) == ([("pair", 2, 2)], {"tiny": 2})

@@ -1,7 +1,6 @@
 """What an audit returns."""
 
 from .findings import Result
-from .render.html import as_html
 from .render.text import as_text
 
 
@@ -12,4 +11,6 @@ class Report(Result):
         return as_text(self)
 
     def _repr_html_(self) -> str:
+        from .render.html import as_html  # here, so that the command need not wait for Jinja2
+
         return as_html(self)

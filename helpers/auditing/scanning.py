@@ -112,11 +112,11 @@ def _read(samples: Samples, index: int) -> tuple[Image.Image | np.ndarray, Any]:
 
 
 def _file_facts(path: str) -> Facts:
-    if not os.path.isfile(path):
-        return Facts(fault="missing")
     try:
         opened = open_image(path)
     except DataError as error:
+        if not os.path.isfile(path):
+            return Facts(fault="missing")
         reason = str(error.__cause__ or error).replace(repr(path), "").replace(path, "it")
         return Facts(fault="unreadable", reason=reason.strip())
     if is_deep(opened.stored):  # in 8 bits, two dim images could come out the same
@@ -133,7 +133,9 @@ def _facts(image: Image.Image | np.ndarray, mode: str) -> Facts:
     else:
         width, height = image.size
         stored = _comparable_bytes(image)
-    digest = hashlib.sha256(f"{width} x {height}".encode() + stored).digest()[:16]
+    hasher = hashlib.sha256(f"{width} x {height}".encode())
+    hasher.update(stored)
+    digest = hasher.digest()[:16]
     is_blank = _all_pixels_equal(stored, pixels=width * height)
     return Facts(digest=digest, mode=mode, size=(width, height), is_blank=is_blank)
 
@@ -149,4 +151,4 @@ def _comparable_bytes(image: Image.Image) -> bytes:
 
 def _all_pixels_equal(stored: bytes, pixels: int) -> bool:
     first_pixel = stored[: len(stored) // pixels]
-    return stored == first_pixel * pixels
+    return stored.endswith(first_pixel) and stored == first_pixel * pixels

@@ -48,6 +48,31 @@ LAYOUTS = {
     "a class called train": (images("train/1.png car/1.png"), [("data", 2, 2)], {}),
     "a class called meta": (images("meta/1.png cat/1.png"), [("data", 2, 2)], {}),
     "a class called masks": (images("masks/1.png no_masks/1.png"), [("data", 2, 2)], {}),
+    "classes that sound like masks": (
+        images("with_mask/1.png labels/1.png photos/1.png test/1.png"),
+        [("data", 4, 4)],
+        {},
+    ),
+    "a project": (
+        classes_in("data/train", "data/val") | images("plots/1.png"),
+        TWO,
+        {"skipped": 1},
+    ),
+    "lists of names": (
+        classes_in("images") | {"meta/train.txt": "cat/1\ndog/1", "meta/val.txt": "dog/1\ndog/2"},
+        TWO,
+        {"missing": 1, "leak": 1},
+    ),
+    "a missing file with a namesake in test": (
+        images("train/1.png test/1.png test/2.png") | {"labels.csv": "1.png,cat\n2.png,dog"},
+        [("train", 2, 2), ("test", 2, 0)],
+        {"missing": 1},
+    ),
+    "a packed split": (
+        classes_in("train") | {"test.zip": b"PK"},
+        [("train", 2, 2)],
+        {"skipped": 1},
+    ),
     "every suffix": (images("a/1.jfif a/2.AVIF b/3.jpe b/4.tga"), [("data", 4, 2)], {}),
     "tables beside images": (
         images("images/1.png images/2.png")
@@ -151,6 +176,8 @@ DETECTION = {
     | {"annotations/train.json": coco("1.png"), "annotations/val.json": coco("2.png")},
     "VOC": {"JPEGImages/1.png": 1, "JPEGImages/2.png": 1, "SegmentationClass/1.png": 5}
     | {"Annotations/1.xml": VOC, "ImageSets/Main/train.txt": "1", "ImageSets/Main/val.txt": "2"},
+    "a table of boxes": {"train/1.png": 1, "val/2.png": 1}
+    | {"train/boxes.csv": table("filename,class,xmin", "1.png,cat,3", "1.png,dog,5")},
     "masks": {"train/1.png": 1, "val/2.png": 1, "trainannot/1.png": 5, "valannot/2.png": 5},
     "masks,": {"train/1.png": 1, "val/2.png": 1, "train/1_mask.png": 5, "val/2_mask.png": 5},
 }
@@ -192,6 +219,14 @@ def test_a_named_column_may_be_absent_from_the_test_table(tmp_path):
     assert "--label-column" in audited(tmp_path).error
     result = audited(tmp_path, "--label-column", "kind")
     assert result.findings == {} and "no labels" in result.layouts[1]
+
+
+def test_a_table_that_gave_way_to_class_folders_says_why(tmp_path):
+    rows = table("file,kind,age", "cat/1.png,cat,3", "dog/1.png,dog,4")
+    write(tmp_path, classes_in(".") | {"pets.csv": rows})
+    result = audited(tmp_path)
+    assert result.findings == {"skipped": 1} and "--label-column" in result.layouts[0]
+    assert audited(tmp_path, "--label-column", "kind").findings == {}
 
 
 def test_an_option_that_would_do_nothing_is_refused(tmp_path):

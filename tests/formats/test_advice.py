@@ -79,7 +79,7 @@ def test_an_argument_is_named_as_its_reader_types_it(content, args, table):
         ("<html>", {}, "Download the raw table"),
         (b"PK\x03\x04", {}, "Save it as CSV"),
         (b"BZh91AY", {}, "once it is unpacked"),
-        (gzip.compress(GOOD.encode())[:-9], {}, "cut off or damaged. Copy it again"),
+        (gzip.compress(GOOD.encode(), mtime=0)[:-9], {}, "cut off or damaged. Copy it again"),
         ("a.png cat\nb.png\n", {"reader": AnnotatedImages}, "Write the path, then the label"),
         ("a.png 1 2\n", {"reader": AnnotatedImages}, "Keep only the path and the label"),
         ("file,cat,dog\na.png,1,0\nb.png,1,1\nc.png,1,0", {}, "line 3: several.*Correct the row"),

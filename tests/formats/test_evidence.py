@@ -81,6 +81,9 @@ def test_a_typo_in_the_first_row_is_not_taken_for_a_header(first, read):
         "file\na.png\nb.png\n",
         "id\na\nb\n",
         "a.png\nb.png\n",
+        "id_code\na\nb\n",
+        "No,file\n1,a.png\n2,b.png\n",
+        "image,mask\na.png,c.png\nb.png,c.png\n",
         ",image,url\n0,a.png,https://example.invalid/1\n1,b.png,https://example.invalid/2\n",
     ],
 )
@@ -119,8 +122,15 @@ def test_one_hot_columns_are_the_classes(table, read):
         ",label\na,cat\nb,dog\n",
         "file,x,y,label\na.png,1,2,cat\nb.png,3,4,dog\n",
         "x,y\na.png,cat\nb.png,dog\n",
+        "id_code,diagnosis\na,cat\nb,dog\n",
+        "Unnamed: 0,breed\na,cat\nb,dog\n",
+        "id,name,label\na,Tom,cat\nb,Rex,dog\n",
+        "id,original,label\na,IMG_8.JPG,cat\nb,IMG_9.JPG,dog\n",
+        "file,usage\na.png,cat\nb.png,dog\n",
+        ",0,1\n0,a.png,cat\n1,b.png,dog\n",
+        "Pets, 2024\n# made by make.py, v2\nfile,label\na.png,cat\nb.png,dog\n",
         "file,animal,split\na.png,cat,train\nb.png,dog,test\n",
-        gzip.compress(b"file,label\na.png,cat\nb.png,dog\n"),
+        gzip.compress(b"file,label\na.png,cat\nb.png,dog\n", mtime=0),
     ],
 )
 def test_the_right_columns_are_found(table, read):
@@ -219,3 +229,38 @@ def test_only_a_guess_is_warned_of(read):
         assert not caught
         assert len(read("Bild,Tier\na.png,cat\nb.png,dog\n")) == 2
     assert "line 1 ('Bild', 'Tier') was taken for the header" in str(caught[0].message)
+
+
+@pytest.mark.parametrize("name", ["target", "y", "fold", "a", "0"])
+def test_a_one_hot_class_may_be_called_anything(name, read):
+    dataset = read(f"file,{name},cat,dog\na.png,1,0,0\nb.png,0,0,1\nc.png,0,1,0\n")
+    assert named(dataset) == {"a": name, "b": "dog", "c": "cat"}
+
+
+def test_a_position_counts_the_columns_of_the_file(read):
+    table = 'pixels,mood,writer\n"[9, 8, 7, 6]",1,5\n"[5, 4, 3, 2]",0,5\n'
+    dataset = read(table, CsvPixels, shape=(2, 2), label_column=1)
+    assert dataset.targets == [1, 0] and np.ravel(dataset[0][0]).tolist() == [9, 8, 7, 6]
+
+
+def test_a_first_image_that_could_be_pandas_header_is_kept_aloud(read):
+    table = ",".join(map(str, range(17))) + "\n" + ",".join(["1"] * 17)
+    with pytest.warns(UserWarning, match="line 1 was read as an image"):
+        assert len(read(table, CsvPixels, shape=(4, 4))) == 2
+
+
+def test_bare_names_may_lie_in_several_folders_but_not_in_another_split(read, tmp_path):
+    write(tmp_path, "all/part1/x.png all/part2/y.png all/test/x.png all/test/z.png")
+    dataset = read("id,label\nx,cat\ny,dog\n", image_dir=tmp_path / "all")
+    assert [Path(path).parent.name for path in dataset.paths] == ["part1", "part2"]
+    with pytest.raises(DataError, match="missing"):
+        read("/old/val/z.png,cat\n", image_dir=tmp_path / "all" / "test")
+
+
+def test_a_long_table_finds_what_a_short_one_does(read, tmp_path):
+    write(tmp_path, "in/e.png")
+    names = ["a.png", "b", "in/e.png", "in\\e", "./c.png", str(tmp_path / "d.jfif"), "in/../a.png"]
+    rows = "".join(f"{name},cat\n" for name in names)
+    assert read(rows * 200).paths == read(rows).paths * 200
+    with pytest.raises(DataError, match="2 of the 1,402 listed files are missing"):
+        read(rows * 200 + "in,cat\nout/e.png,cat\n")

@@ -43,9 +43,10 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
 def _count_classes(split: Scanned, training: Scanned) -> Counter[int | str]:
     bad = bad_labels(split, training)
     counts: Counter[int | str] = Counter()
-    for index, label in enumerate(split.labels):
-        if isinstance(label, int | str) and index not in bad:
-            counts[split.name_of(label)] += 1
+    good = Counter(label for index, label in enumerate(split.labels) if index not in bad)
+    for label, count in good.items():
+        if isinstance(label, int | str):
+            counts[split.name_of(label)] += count
     return counts
 
 

@@ -31,10 +31,12 @@ def bad_labels(split: Scanned, training: Scanned) -> dict[int, str]:
         return {}
     classes = set(split.samples.classes or training.samples.classes)
     outputs = _model_outputs(split, training)
+    bad = {label for label in set(split.labels) if _is_bad(label, outputs, classes)}
     reasons = {}
-    for index, label in split.labels_read():
-        if _is_bad(label, outputs, classes):
-            reasons[index] = f"the label {shortened(repr(label))}"
+    if bad:
+        for index, label in split.labels_read():
+            if label in bad:
+                reasons[index] = f"the label {shortened(repr(label))}"
     for problem in split.samples.problems_of("bad-label"):
         for index in problem.indices:
             reasons[index] = problem.reason

@@ -18,20 +18,24 @@ KINDS = [ODD_LABELS]
 
 
 def check(splits: list[Scanned]) -> Iterator[Example]:
-    items_of: dict[str, list[Item]] = defaultdict(list)
+    names = {name for split in splits for name in _names_in_use(split)}
     training = training_split(splits)
-    training_names = set()
+    oddities = odd_names(sorted(names))
+    oddities += too_many_classes(_names_in_use(training), len(training.labels))
+    if not oddities:
+        return
+    items_of = defaultdict(list)
     for split in splits:
-        if not split.samples.classes and too_many_classes(set(split.labels), len(split.labels)):
-            continue  # a dataset that names no classes may have captions, or numbers to predict
         for index, label in enumerate(split.labels):
-            name = split.name_of(label)
-            if isinstance(name, str):
-                items_of[name].append(Item(split.samples, index))
-                if split is training:
-                    training_names.add(name)
-
-    oddities = odd_names(items_of) + too_many_classes(training_names, len(training.labels))
+            items_of[split.name_of(label)].append(Item(split.samples, index))
     for oddity in oddities:
-        items = [item for name in sorted(oddity.classes) for item in items_of[name]]
+        items = [item for name in oddity.classes for item in items_of[name]]
         yield Example(ODD_LABELS, oddity.text, items, weight=len(oddity.classes))
+
+
+def _names_in_use(split: Scanned) -> list[str]:
+    names = [split.name_of(label) for label in set(split.labels)]
+    names = sorted(name for name in names if isinstance(name, str))
+    if not split.samples.classes and too_many_classes(names, len(split.labels)):
+        return []  # a dataset that names no classes may have captions
+    return names

@@ -1,13 +1,8 @@
 """Choosing the columns of file names and of labels in a table, on clear evidence only."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from ...errors import DataError, first_few, quoted
-from ...samples import Problem
-from .header import find_header
 from .headings import (
     ID_NAMES,
     LABEL_NAMES,
@@ -16,57 +11,32 @@ from .headings import (
     UNIQUE_NAMES,
     chosen_column,
     given_label_columns,
-    holds_pixels,
     is_index_name,
     named_like_labels,
-    numbered_headings,
     only_column,
-    spelled_plainly,
 )
 from .images import has_image_suffix
 from .labels import Labels
+from .listed_files import COLUMNS_TO_LOOK_UP, Finder
 from .listing import Listing
 from .one_hot import is_binary, one_hot_labels, share_of_one_hot_rows
 from .options import Options
-from .rows import LOOKAHEAD, Row, read_rows, whole_number
+from .rows import whole_number
+from .table import Table, counts_rows, holds_file_names, holds_web_addresses, read_table
 from .text import TextFile
 
-_FEWEST_ROW_NUMBERS = 3  # 0 and 1 are as likely to be two classes
-_FEWEST_ROW_NUMBERS_WITH_GAPS = 5
-_MOST_COLUMNS = 25_000  # room for a one-hot column for each class of any public set
 _MOSTLY = 0.75
 _SPLIT_VALUE = re.compile(r"(?i)\d+|.*(train|val|test|dev|hold).*")
 
 
-@dataclass
-class _Table:
-    path: Path
-    headings: list[str]
-    rows: list[Row]
-    has_header: bool
-
-    def cells(self, column: int) -> list[str]:
-        return [row.cell(column) for row in self.rows]
-
-    def first_cells(self, column: int) -> list[str]:
-        return [row.cell(column) for row in self.rows[:LOOKAHEAD]]
-
-    def is_called(self, column: int, names: set[str]) -> bool:
-        return spelled_plainly(self.headings[column]) in names
-
-    def title(self, column: int) -> str:
-        if self.has_header and self.headings[column]:
-            return f"column {quoted(self.headings[column])}"
-        return f"column {column}"
-
-
 def read_columns(file: TextFile, options: Options) -> Listing:
     """Return the file name and the label on each row of a table."""
-    table, problems = _read_table(file, options)
+    finder = Finder(file.path, options)
+    table, problems = read_table(file, finder, options)
     label_columns = given_label_columns(table.path, table.headings, options)
     free = [column for column in range(len(table.headings)) if column not in (label_columns or ())]
     if options.path_column is None:
-        candidates = _path_candidates(table, free)
+        candidates = path_candidates(table, free, finder)
         path_column = only_column(table.path, table.headings, candidates, "path_column", options)
     else:
         path_column = chosen_column(
@@ -74,7 +44,7 @@ def read_columns(file: TextFile, options: Options) -> Listing:
         )
     if label_columns is None:
         free.remove(path_column)
-        label_columns = _find_label_columns(table, free, path_column, options)
+        label_columns = find_label_columns(table, free, path_column, options)
 
     labels: list[str] | Labels | None
     if not label_columns:
@@ -101,52 +71,32 @@ def read_columns(file: TextFile, options: Options) -> Listing:
     return Listing(description, lines, table.cells(path_column), labels, problems, unused)
 
 
-def _read_table(file: TextFile, options: Options) -> tuple[_Table, list[Problem]]:
-    path = file.path
-    rows = list(read_rows(file))
-    if holds_pixels(rows[:LOOKAHEAD]) and options.path_column is None:
-        raise DataError(f"{path} holds pixels, not file names. Read it with CsvPixels.")
-    if rows and len(rows[0].cells) > _MOST_COLUMNS:
-        raise DataError(
-            f"{path}, line {rows[0].line} has {len(rows[0].cells):,} cells, and is no row of a "
-            "label table. Put each image on a line of its own."
-        )
-    if not rows:
-        raise DataError(f"{path} has no rows. Add one row for each image.")
-    position, problems = find_header(path, rows, options)
-    if position is None:
-        width = len(rows[0].cells)
-        if width == 1:  # its label may be the empty cell that is missing
-            width = max(len(row.cells) for row in rows[:LOOKAHEAD])
-        headings = numbered_headings(width)
-    else:
-        if len(rows) <= position + 1:
-            raise DataError(f"{path} has a header but no rows. Add one row for each image.")
-        headings, rows = rows[position].cells, rows[position + 1 :]
-    for row in rows:
-        if len(row.cells) > len(headings):
-            raise DataError(
-                f"{path}, line {row.line}: {len(row.cells)} cells, but the table has "
-                f"{len(headings)} columns. Put quotes round any cell that holds the separator."
-            )
-    return _Table(path, headings, rows, has_header=position is not None), problems
-
-
-def _holds_web_addresses(table: _Table, column: int) -> bool:
-    return any(re.match(r"\w+://", cell) for cell in table.first_cells(column))
-
-
-def _path_candidates(table: _Table, free: list[int]) -> list[int]:
-    """Go by the clearest evidence that there is: the cells, then the headings."""
-    local = [column for column in free if not _holds_web_addresses(table, column)]
-    files = [column for column in local if any(map(has_image_suffix, table.first_cells(column)))]
+def path_candidates(table: Table, free: list[int], finder: Finder) -> list[int]:
+    """Go by the clearest evidence that there is: the cells, the headings, and the disk."""
+    local = [column for column in free if not holds_web_addresses(table, column)]
+    files = [column for column in local if holds_file_names(table, column)]
     named = [column for column in files or local if table.is_called(column, PATH_NAMES)]
-    if named or files:
-        return named or files
-    ids = [column for column in local if table.is_called(column, ID_NAMES | {"name"})]
-    if ids:
-        return ids
+    if len(named) == 1 and files:
+        return named
     rest = [column for column in free if not table.is_called(column, LABEL_NAMES | {"y"})]
+    ids = [column for column in local if table.is_called(column, ID_NAMES | {"name"})]
+    likely = named or files or ids
+
+    on_disk = []
+    for column in rest[:COLUMNS_TO_LOOK_UP]:
+        cells = table.first_cells(column)
+        # Labels and row numbers may happen to name files such as 0.png.
+        is_chance = len(set(cells)) < len(cells) or (bool(likely) and counts_rows(cells))
+        if (column in likely or not is_chance) and any(finder.has(cell) for cell in cells[:3]):
+            on_disk.append(column)
+    confirmed = [column for column in likely if column in on_disk]
+    if confirmed:
+        return confirmed
+    if len(on_disk) == 1:
+        return on_disk
+    if likely:
+        return likely
+
     headed = [column for column in rest if not is_index_name(table.headings[column])]
     rest = sorted(set(headed) & set(local)) or headed or rest
     if len(table.headings) == 2:
@@ -154,8 +104,8 @@ def _path_candidates(table: _Table, free: list[int]) -> list[int]:
     return rest
 
 
-def _find_label_columns(
-    table: _Table, free: list[int], path_column: int, options: Options
+def find_label_columns(
+    table: Table, free: list[int], path_column: int, options: Options
 ) -> list[int]:
     """Return the column of labels, or the one-hot columns, or none."""
     candidates = [column for column in free if _could_be_labels(table, column, options)]
@@ -173,7 +123,7 @@ def _find_label_columns(
     if not candidates:
         return []
     column = only_column(table.path, table.headings, named or candidates, "label_column", options)
-    if not table.has_header and column < path_column and _counts_rows(table.cells(column)):
+    if not table.has_header and column < path_column and counts_rows(table.cells(column)):
         advice = options.offer("label_column", f"or if they are labels, give {{}} as {column}.")
         raise DataError(
             f"{table.path} has no labels: its lines are a row number and a file name. Write each "
@@ -182,12 +132,14 @@ def _find_label_columns(
     return [column]
 
 
-def _could_be_labels(table: _Table, column: int, options: Options) -> bool:
+def _could_be_labels(table: Table, column: int, options: Options) -> bool:
     heading = table.headings[column]
     start = table.first_cells(column)
     if table.is_called(column, LABEL_NAMES):
         return True
-    if heading in options.unused_columns or _holds_web_addresses(table, column):
+    if heading in options.unused_columns:
+        return False
+    if holds_web_addresses(table, column) or all(has_image_suffix(cell) for cell in start):
         return False
     if start[0] in (options.classes or ()) and whole_number(start[0]) is None:
         return True
@@ -198,14 +150,3 @@ def _could_be_labels(table: _Table, column: int, options: Options) -> bool:
     if table.is_called(column, SPLIT_NAMES):
         return not all(_SPLIT_VALUE.fullmatch(cell) for cell in start)
     return True
-
-
-def _counts_rows(cells: Sequence[str]) -> bool:
-    """Say whether the cells count up from 0 or 1, perhaps with gaps where rows were deleted."""
-    if whole_number(cells[0]) not in (0, 1) or len(cells) < _FEWEST_ROW_NUMBERS:
-        return False
-    numbers = [int(cell) for cell in cells if cell.isdecimal()]
-    if len(numbers) < len(cells) or numbers != sorted(set(numbers)):
-        return False
-    has_gaps = numbers[-1] - numbers[0] >= len(numbers)
-    return not has_gaps or len(numbers) >= _FEWEST_ROW_NUMBERS_WITH_GAPS

@@ -36,6 +36,10 @@ class Contents:
     clutter: list[str] = field(default_factory=list)
     problem: Problem | None = None  # why it was not listed
 
+    def paths_of(self, names: list[str]) -> list[str]:
+        start = os.path.join(self.path, "")
+        return [start + name for name in names]
+
 
 def is_images_folder(name: str) -> bool:
     """Say whether a name, such as ``images``, tells of no class."""
@@ -113,7 +117,7 @@ def list_images(root: Path) -> tuple[list[str], list[str], list[Problem]]:
     problems = []
     for contents in sorted(walk(root), key=lambda contents: contents.path.split(os.sep)):
         subfolder = os.path.relpath(contents.path, root).split(os.sep)[0]
-        paths += [os.path.join(contents.path, name) for name in contents.images]
+        paths += contents.paths_of(contents.images)
         subfolders += [subfolder] * len(contents.images)
         if contents.problem:
             problems.append(contents.problem)
@@ -137,9 +141,24 @@ def image_folders(folder: Path) -> list[Path]:
 
 
 def _may_hold_images(folder: Path) -> bool:
-    if contents_of(folder).problem:
+    """Stop at the first image, since this is asked of every class folder."""
+    names = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if is_clutter(entry.name):
+                    continue
+                if _is_folder(entry):
+                    names.append(entry.name)
+                elif has_image_suffix(entry.name):
+                    return True
+    except OSError:
         return True
-    return any(contents.images for contents in walk(folder))
+    masks = _mask_folders(names)
+    inner = [folder / name for name in names if name not in masks]
+    if any(os.path.islink(path) for path in inner):  # only a walk is safe from loops
+        return any(contents.images for contents in walk(folder))
+    return any(_may_hold_images(path) for path in inner)
 
 
 def _mask_folders(names: list[str]) -> set[str]:

@@ -8,22 +8,22 @@ from ...errors import first_few, quoted
 from ...samples import Problem
 from .headings import ID_NAMES, LABEL_NAMES, PATH_NAMES, spelled_plainly
 from .images import has_image_suffix
-from .listed_files import Finder
+from .listed_files import COLUMNS_TO_LOOK_UP, Finder
 from .options import Options
 from .rows import LOOKAHEAD, Row, counts_up, is_number
 
 _FILE_HEADINGS = PATH_NAMES | ID_NAMES | {"name"}
 # Parts of headings, and the names that R and Excel give to unnamed columns.
-_LIKE_A_HEADING = re.compile(r"file|image|path|name|label|class|id$|^(v|var|col|column)\d+$|^x?$")
-_COLUMNS_TO_LOOK_UP = 8  # each look-up goes to the disk
+_LIKE_A_HEADING = re.compile(
+    r"file|image|path|name|label|class|^id|id$|^pic|^(v|var|col|column)\d+$|^x?$"
+)
 
 
 def find_header(
-    path: Path, rows: Sequence[Row], options: Options
+    rows: Sequence[Row], finder: Finder, options: Options
 ) -> tuple[int | None, list[Problem]]:
     """Return the position of the header, which may stand below a title, and any doubt of it."""
     start = rows[: 2 * LOOKAHEAD]
-    finder = Finder(path, options)
     given = _given_headings(options)
     known = _FILE_HEADINGS | LABEL_NAMES | given
     for position, row in enumerate(start[:LOOKAHEAD]):
@@ -44,7 +44,7 @@ def find_header(
         if _is_clearly_a_header(row, below, given):
             return position, []
         if below and _names_a_file(below[0], finder):
-            return position, _doubt(path, row)
+            return position, _doubt(finder.table, row)
     return None, []
 
 
@@ -59,7 +59,7 @@ def _has_an_image(row: Row) -> bool:
 
 
 def _names_a_file(row: Row, finder: Finder) -> bool:
-    return _has_an_image(row) or any(finder.has(cell) for cell in row.cells[:_COLUMNS_TO_LOOK_UP])
+    return _has_an_image(row) or any(finder.has(cell) for cell in row.cells[:COLUMNS_TO_LOOK_UP])
 
 
 def _is_data(row: Row, below: Sequence[Row], finder: Finder, known: set[str]) -> bool:
@@ -68,8 +68,8 @@ def _is_data(row: Row, below: Sequence[Row], finder: Finder, known: set[str]) ->
     numbers = [cell for cell in row.cells if is_number(cell)]
     if counts_up(numbers) and below and _has_an_image(below[0]):
         return finder.has(row.cells[0]) and not is_number(row.cells[0])  # else pandas' 0, 1, 2
-    if spelled_plainly(row.cells[0]) in _FILE_HEADINGS and len(numbers) > 1:
-        return False  # id,0,1,2 above one-hot columns
+    if spelled_plainly(row.cells[0]) in _FILE_HEADINGS and len(row.cells) > 2:
+        return False  # the classes of one-hot columns may be called anything
     if any(is_number(cell) for cell in row.cells[:2]):
         return True
     for column, cell in enumerate(row.cells):
@@ -78,7 +78,7 @@ def _is_data(row: Row, below: Sequence[Row], finder: Finder, known: set[str]) ->
             return True
         if not cell or spelled_plainly(cell) in known:
             continue
-        if column < _COLUMNS_TO_LOOK_UP and finder.has(cell):
+        if column < COLUMNS_TO_LOOK_UP and finder.has(cell):
             return True
         if _is_mistyped_name(cell, others):
             return True
@@ -93,7 +93,7 @@ def _is_mistyped_name(cell: str, others: list[str]) -> bool:
         if has_image_suffix(other):
             stem, _, extension = stem.rpartition(".")
             both_have_folders = re.search(r"[/\\]", cell) and re.search(r"[/\\]", other)
-            if both_have_folders or pattern.endswith(extension) or re.search(r"\w\.\w{2,4}$", cell):
+            if both_have_folders or pattern.endswith(extension) or re.search(r"\w\.\w", cell):
                 return True
         if "#" in stem and stem != "#" and pattern.startswith(stem):
             return True

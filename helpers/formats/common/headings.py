@@ -52,6 +52,8 @@ def named_like_labels(headings: Sequence[str], columns: Sequence[int]) -> list[i
 
 def pixel_list(cell: str) -> list[str]:
     """Split a cell such as ``0 17 255`` or ``[0, 17, 255]``. Any other cell gives nothing."""
+    if " " not in cell and "," not in cell:
+        return []
     words = cell.strip("[]").replace(",", " ").split()
     if len(words) > 2 and all(is_number(word) for word in words):
         return words

@@ -1,5 +1,6 @@
 """Which files are images, and the one way in which they are opened."""
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ def is_deep(image: Image.Image) -> bool:
 
 def open_image(path: PathLike, mode: str = "RGB") -> Opened:
     """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``."""
-    is_heif = str(path).lower().endswith(_HEIF_SUFFIXES)
+    is_heif = os.fspath(path).lower().endswith(_HEIF_SUFFIXES)
     if is_heif:
         with suppress(ImportError):
             import pillow_heif
@@ -60,8 +61,10 @@ def open_image(path: PathLike, mode: str = "RGB") -> Opened:
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError
             stored.load()
-            upright = ImageOps.exif_transpose(stored)
-        image = upright
+            # Asking a JPEG that has no such record takes a twentieth of a small file's time.
+            if stored.format != "JPEG" or "exif" in stored.info or "xmp" in stored.info:
+                ImageOps.exif_transpose(stored, in_place=True)
+        image: Image.Image = stored
         if is_deep(image):
             image = _to_8_bits(image)
         if image.has_transparency_data and not mode.endswith("A"):
@@ -84,7 +87,7 @@ def open_image(path: PathLike, mode: str = "RGB") -> Opened:
         ) from error
     if image.mode != mode:
         image = image.convert(mode)
-    return Opened(image, upright)
+    return Opened(image, stored)
 
 
 def nearly_black_warning(what: str) -> str:

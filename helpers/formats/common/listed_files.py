@@ -12,6 +12,8 @@ from .places import Lookup, Place, folders_in
 from .rows import LOOKAHEAD, table_name
 from .split_names import role_of_file, role_of_folder
 
+COLUMNS_TO_LOOK_UP = 8  # to find the one that names the files; each look-up goes to the disk
+
 _FROM_ELSEWHERE = re.compile(r"/|[A-Za-z]:/|\.\./|~/")  # how a path of another machine starts
 _MOST_FOLDERS_TO_TRY = 2_000  # a table may lie in someone's home folder
 _MOST = 0.75  # of a table's files. One folder that has fewer may be one of several.

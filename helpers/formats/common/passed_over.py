@@ -77,10 +77,7 @@ def _unread(
                 problems.append(contents.problem)
         groups = (contents.images, contents.masks, contents.other_files)
         for names, paths in zip(groups, unread, strict=True):
-            for name in names:
-                path = os.path.join(contents.path, name)
-                if path not in read:
-                    paths.append(path)
+            paths += [path for path in contents.paths_of(names) if path not in read]
 
     # A file may have been read under another name: through a link, or in another case.
     if unread[0] or unread[1]:

@@ -12,6 +12,7 @@ from .folders import Contents, contents_of, subfolders_of, walk
 from .split_names import role_of_folder
 
 _MOST_FOLDERS_IN_A_TREE = 25_000  # more than ImageNet-21k has classes
+_FEWEST_NAMES_TO_LIST_FOR = 1_000
 
 Index = dict[str, list[str]]
 
@@ -59,17 +60,31 @@ class Lookup:
         if place.is_tree:
             index = self._tree(place.folder)
             return [index.get(_composed(name), []) for name in names]
+        if len(names) < _FEWEST_NAMES_TO_LIST_FOR:
+            return [self._matches(place, name) for name in names]
+        # Listing a folder once is far quicker than asking the disk about each name.
+        listings: dict[str, dict[str, str]] = {}
         found = []
         for name in names:
-            path = place.path_of(name)
-            if os.path.isfile(path):
-                found.append([path])
-            elif name:
-                parent, file_name = os.path.split(path)
-                found.append(self._folder(parent).get(_composed(file_name), []))
+            parent, slash, file_name = name.rpartition("/")
+            parent += slash
+            if parent not in listings:
+                listings[parent] = _files_by_name(place.path_of(parent))
+            path = listings[parent].get(file_name)
+            if path is None:
+                found.append(self._matches(place, name))
             else:
-                found.append([])
+                found.append([path])
         return found
+
+    def _matches(self, place: Place, name: str) -> list[str]:
+        path = place.path_of(name)
+        if os.path.isfile(path):
+            return [path]
+        if not name:
+            return []
+        parent, file_name = os.path.split(path)
+        return self._folder(parent).get(_composed(file_name), [])
 
     def _folder(self, folder: str) -> Index:
         if folder not in self._folders:
@@ -99,6 +114,14 @@ def folders_in(folder: Path) -> list[Path]:
             if os.path.isdir(subfolder / name):
                 folders.append(subfolder / name)
     return folders
+
+
+def _files_by_name(folder: str) -> dict[str, str]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: entry.path for entry in entries if entry.is_file()}
+    except OSError:
+        return {}
 
 
 def _composed(name: str) -> str:

@@ -7,10 +7,10 @@ from .rows import table_name
 
 ROLES = ("train", "val", "test")
 
-_WORD = r"(train|val|test|dev|eval)(?:ing|id|idation|uation)?"
-_ENDING = r"(?:[_ -]?(?:set|data|split|images?|imgs?|\d+))?"
+_WORD = r"(train|val|test|dev|eval|holdout)(?:ing|id|idation|uation)?"
+_ENDING = r"(?:[_ -]?(?:set|data|split|folder|dir|images?|imgs?|\d+))?"
 _FOLDER_NAME = re.compile(rf"(?:.*[_ -])?{_WORD}{_ENDING}", re.IGNORECASE)
-_SAME_AS = {"dev": "val", "eval": "val"}
+_SAME_AS = {"dev": "val", "eval": "val", "holdout": "test"}
 
 
 def role_of_folder(name: str) -> str | None:

@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from bs4.dammit import UnicodeDammit
-
 from ...errors import DataError, quoted
 from ...samples import Problem
 from .files import GZIP_START, first_bytes, reading, refuse_if_huge
@@ -145,8 +143,13 @@ class TextFile:
 
 
 def _likeliest_encoding(stored: bytes) -> str:
-    """Go by a byte-order mark if there is one; else take the first encoding that fits."""
+    """Go by a byte-order mark if there is one; else take the first encoding that fits.
+
+    Latin-1 fits any bytes, so the answer never rests on which detectors are installed.
+    """
     if not stored:  # all ASCII
         return "utf-8"
-    guess = UnicodeDammit(stored, user_encodings=["utf-8", "windows-1252"])
+    from bs4.dammit import UnicodeDammit  # here, so that most commands need not wait for it
+
+    guess = UnicodeDammit(stored, user_encodings=["utf-8", "windows-1252", "latin-1"])
     return guess.original_encoding or "utf-8"
