@@ -141,6 +141,15 @@ def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
         raise ValueError(f"{argument} must be one of {', '.join(choices)}, not {value!r}")
 
 
+def _class_names(classes: Sequence[str] | None) -> list[str] | None:
+    if classes is None:
+        return None
+    names = [str(name) for name in classes]
+    if isinstance(classes, str) or len(set(names)) < len(names):
+        raise ValueError(f"classes must be a list that names each class once, not {classes!r}")
+    return names
+
+
 def _folder(layout: Layout, root: PathLike | None) -> Path:
     if root is None:
         return locate(layout.name)
@@ -296,7 +305,7 @@ class CsvImages(OnDisk):
             path_column=path_column,
             label_column=label_column,
             image_dir=_absolute_or_none(image_dir),
-            classes=classes,
+            classes=_class_names(classes),
             encoding=encoding,
             spelling=_SPELLING,
         )
@@ -332,7 +341,7 @@ class AnnotatedImages(OnDisk):
         _check_choice("mode", mode, Image.MODES)
         options = Options(
             image_dir=_absolute_or_none(image_dir),
-            classes=classes,
+            classes=_class_names(classes),
             encoding=encoding,
             spelling=self._spelling,
         )
@@ -372,7 +381,7 @@ class CsvPixels(InMemory):
             raise ValueError(f"shape must be (H, W), (H, W, 3) or (3, H, W), not {shape}")
         options = Options(
             label_column=label_column,
-            classes=classes,
+            classes=_class_names(classes),
             encoding=encoding,
             shape=shape,
             spelling=_SPELLING,

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from torchvision.datasets.folder import default_loader
 
 from ..datasets import ImageDataset, OnDisk
 from ..errors import DataError, first_few
-from ..formats.common.files import is_clutter
 from ..items import as_array, image_and_label, parts_of, without_transform
 from ..pixels import channels_first, scaled_pixels
 from ..samples import Problem, Samples, names_below
@@ -124,7 +122,7 @@ def _checkpoint_copies(origins: Sequence[int | str]) -> list[Problem]:
     """JupyterLab keeps a copy of each image that it opens, and ImageFolder loads those too."""
     problems = []
     for index, origin in enumerate(map(str, origins)):
-        if "/." in origin and any(is_clutter(name) for name in Path(origin).parts[1:-1]):
+        if "/.ipynb_checkpoints/" in origin:
             message = f"{origin}, which this dataset loads: delete the hidden folder"
             problems.append(Problem("clutter", message, [index]))
     return problems

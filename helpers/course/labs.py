@@ -40,7 +40,7 @@ def write_labs(folder: Path, numbers: Collection[int]) -> tuple[list[str], list[
 
 def _as_lab(notebook: Any) -> Any:
     cells, lab = notebook.cells, []
-    for at, cell in enumerate(cells):
+    for index, cell in enumerate(cells):
         tags = cell.metadata.get("tags", [])
         if "recipe" in tags:  # it and the summary after it often hold the answers
             break
@@ -53,9 +53,9 @@ def _as_lab(notebook: Any) -> Any:
         else:
             cell.outputs, cell.execution_count = [], None
         if "exercise" in tags:
-            (solution,) = re.findall(r"```python\n(.*?)```", cells[at + 2].source, re.DOTALL)
+            (solution,) = re.findall(r"```python\n(.*?)```", cells[index + 2].source, re.DOTALL)
             cell.source += f"\n### BEGIN SOLUTION\n{solution}### END SOLUTION"
-            cell.metadata.nbgrader = _role("answer", cells[at + 1], solution=True)
+            cell.metadata.nbgrader = _role("answer", cells[index + 1], solution=True)
         elif "check" in tags:
             cell.metadata.nbgrader = _role("exercise", cell, grade=True, locked=True, points=1)
         lab.append(cell)
@@ -66,5 +66,5 @@ def _as_lab(notebook: Any) -> Any:
 
 def _role(kind: str, check: Any, **settings: object) -> dict[str, object]:
     name = "-".join([kind, *re.findall(r'check\("(\d+)\.(\d+)"\)', check.source)[0]])
-    plain = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
-    return {**plain, "grade_id": name, **settings}
+    defaults = {"schema_version": 3, "grade": False, "solution": False, "locked": False}
+    return {**defaults, "grade_id": name, **settings}

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..samples import Samples
 from .common.folders import image_folders, subfolders_of
 from .common.options import Options
+from .common.sharing_rows import read_split_folder
 from .common.split_names import are_splits, split_folders
 
 
@@ -15,10 +16,7 @@ def recognise(path: Path, options: Options) -> bool:
 def read(path: Path, options: Options) -> list[Samples]:
     splits: list[Samples] = []
     for folder in split_folders(_candidates(path)):
-        found = options.read_part(folder, options.after(splits))
-        if len(found) == 1:
-            found[0].name = folder.name
-        splits += found
+        splits += read_split_folder(folder, options.after(splits))
     return splits
 
 

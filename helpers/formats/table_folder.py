@@ -1,9 +1,11 @@
 """A folder with label tables in it: one for each split, or one for them all.
 
-train.csv  val.csv  images/             a split for each table
-train.csv  test.csv  train/  test/      the same, each with its own folder
-train.csv  train/  test/                the folder that no table lists is a split too
-labels.csv  train/  test/               each row goes to the folder that has its file
+It may hold::
+
+    train.csv  val.csv  images/             a split for each table
+    train.csv  test.csv  train/  test/      the same, each with its own folder
+    train.csv  train/  test/                the folder that no table lists is a split too
+    labels.csv  train/  test/               each row goes to the folder that has its file
 """
 
 import os
@@ -18,6 +20,7 @@ from .common.headings import LABEL_NAMES, spelled_plainly
 from .common.options import Options
 from .common.places import folders_in
 from .common.rows import first_rows, is_table_file, table_name
+from .common.sharing_rows import read_split_folder, share_rows_among
 from .common.split_names import ROLES, are_splits, role_of_file, role_of_folder, split_folders
 
 # Beside many text files, such as a caption for each image, opening every one would take long.
@@ -120,7 +123,7 @@ def _read_tables(path: Path, tables: list[Path], options: Options) -> list[Sampl
         return _read_a_table_for_each_split(path, tables, folders, options)
     table = _only(path, tables)
     if are_splits(folders):
-        return _share_rows_among(folders, table, options)
+        return share_rows_among(folders, table, options)
     return options.read_part(table, replace(options, nearby=folders_in(options.image_dir or path)))
 
 
@@ -143,15 +146,15 @@ def _read_a_table_for_each_split(
         own_folders = [folder for folder in folders if role_of_folder(folder.name) == role]
         if own_tables:
             # train.csv is a better sign than train_metadata.csv.
-            plain = [table for table in own_tables if role_of_folder(table_name(table))]
+            exact = [table for table in own_tables if role_of_folder(table_name(table))]
             nearby = _folders_for(role, options.image_dir or path)
-            table = _only(path, plain or own_tables)
+            table = _only(path, exact or own_tables)
             splits += options.read_part(table, replace(options.after(splits), nearby=nearby))
         else:
             used = [split.folder for split in splits if split.folder]
             for folder in own_folders:
                 if not any(other.is_relative_to(folder) for other in used):
-                    splits += _read_folder(folder, options.after(splits))
+                    splits += read_split_folder(folder, options.after(splits))
     return splits
 
 
@@ -164,66 +167,3 @@ def _folders_for(role: str, root: Path) -> list[Path]:
     if role not in roles.values():
         return list(roles)
     return [folder for folder in roles if roles[folder] in (role, None)]
-
-
-def _read_folder(folder: Path, options: Options) -> list[Samples]:
-    splits = options.read_part(folder, options)
-    if len(splits) == 1:
-        splits[0].name = folder.name
-    return splits
-
-
-def _share_rows_among(folders: list[Path], table: Path, options: Options) -> list[Samples]:
-    """Give each row to the first split whose folder has its file."""
-    readings: dict[Path, Samples] = {}
-    rows_of: dict[Path, list[int]] = {folder: [] for folder in folders}
-    taken: set[int] = set()
-    for folder in folders:
-        (reading,) = options.read_part(table, replace(options, nearby=folders_in(folder)))
-        readings[folder] = reading
-        rows = [row for row in _rows_inside(folder, reading) if os.path.isfile(reading.images[row])]
-        if taken.isdisjoint(rows):  # else its files only have the same names as an earlier one's
-            rows_of[folder] = rows
-            taken.update(rows)
-    # A missing file goes to the folder that its path names, or else to the first.
-    for folder in [folder for folder in folders if rows_of[folder]]:
-        rows = [row for row in _rows_inside(folder, readings[folder]) if row not in taken]
-        rows_of[folder] += rows
-        taken.update(rows)
-    rows_of[folders[0]] += [row for row in range(len(readings[folders[0]])) if row not in taken]
-
-    splits: list[Samples] = []
-    for folder, rows in rows_of.items():
-        if rows:
-            splits.append(_some_rows(readings[folder], sorted(rows), folder.name))
-        else:
-            splits += _read_folder(folder, options.after(splits))
-    return splits
-
-
-def _rows_inside(folder: Path, samples: Samples) -> list[int]:
-    start = os.path.join(folder, "")
-    rows = []
-    for row, image in enumerate(samples.images):
-        if isinstance(image, str) and image.startswith(start):
-            rows.append(row)
-    return rows
-
-
-def _some_rows(samples: Samples, rows: list[int], name: str) -> Samples:
-    position_of = {row: position for position, row in enumerate(rows)}
-    problems = []
-    for problem in samples.problems:
-        indices = [position_of[row] for row in problem.indices if row in position_of]
-        if problem.kind == "missing" and len(indices) <= len(rows) / 2:
-            problem = replace(problem, reason="")  # the other splits' rows were counted in it
-        if indices or not problem.indices:
-            problems.append(replace(problem, indices=indices))
-    return replace(
-        samples,
-        name=name,
-        images=[samples.images[row] for row in rows],
-        targets=[samples.targets[row] for row in rows],
-        origins=[samples.origins[row] for row in rows],
-        problems=problems,
-    )

@@ -80,12 +80,12 @@ class BatchPAD(Batch):
             raise KeyError(f"The feature {name!r} is not padded. Give it a fill value in pad_item.")
         lengths, cap = self._lengths[name], self.pad_max_len.get(name, 0)
         rows = []
-        for at, row in enumerate(self[name]):
+        for index, row in enumerate(self[name]):
             try:
-                rows.append(row[: lengths[at]] if at < len(lengths) else row[-cap:])
+                rows.append(row[: lengths[index]] if index < len(lengths) else row[-cap:])
             except (TypeError, IndexError, KeyError):
                 raise ValueError(
-                    f"The feature {name!r} is padded, but item {at} has {row!r}, not a sequence."
+                    f"The feature {name!r} is padded, but item {index} has {row!r}, not a sequence."
                 ) from None
         return rows
 

@@ -141,6 +141,11 @@ LAYOUTS = {
         [("data", 1, 0)],
         {"skipped": 1},
     ),
+    "labels for MATLAB": (
+        images("jpg/1.png") | {"labels.mat": b"x"},
+        [("data", 1, 0)],
+        {"skipped": 1},
+    ),
     "scans": (images("a/logo.png") | {"b/1.dcm": b"x"}, [("data", 1, 2)], {"skipped": 1}),
     "sounds": (
         images("cover.png") | {f"{number}.wav": b"x" for number in range(10)},

@@ -25,7 +25,7 @@ from .rows import whole_number
 from .table import Table, counts_rows, holds_file_names, holds_web_addresses, read_table
 from .text import TextFile
 
-_MOSTLY = 0.75
+_MOST_DISTINCT = 0.75  # the share of different values above which a column names rows, not classes
 _SPLIT_VALUE = re.compile(r"(?i)\d+|.*(train|val|test|dev|hold).*")
 
 
@@ -36,7 +36,7 @@ def read_columns(file: TextFile, options: Options) -> Listing:
     label_columns = given_label_columns(table.path, table.headings, options)
     free = [column for column in range(len(table.headings)) if column not in (label_columns or ())]
     if options.path_column is None:
-        candidates = path_candidates(table, free, finder)
+        candidates = _path_candidates(table, free, finder)
         path_column = only_column(table.path, table.headings, candidates, "path_column", options)
     else:
         path_column = chosen_column(
@@ -44,20 +44,9 @@ def read_columns(file: TextFile, options: Options) -> Listing:
         )
     if label_columns is None:
         free.remove(path_column)
-        label_columns = find_label_columns(table, free, path_column, options)
+        label_columns = _find_label_columns(table, free, path_column, options)
 
-    labels: list[str] | Labels | None
-    if not label_columns:
-        labels, source = None, "no labels"
-    elif len(label_columns) == 1:
-        labels, source = table.cells(label_columns[0]), f"labels in {table.title(label_columns[0])}"
-    else:
-        names = {column: table.headings[column] for column in label_columns}
-        if len(set(names.values())) < len(names):
-            raise DataError(f"{table.path}: two one-hot columns have one heading. Rename one.")
-        labels = one_hot_labels(table.path, table.rows, names, options)
-        source = f"one-hot labels in the columns {first_few([quoted(n) for n in names.values()])}"
-
+    labels, source = _read_labels(table, label_columns, options)
     description = f"the table {table.path}: file names in {table.title(path_column)}, {source}"
     unused = []
     if table.has_header:
@@ -71,7 +60,23 @@ def read_columns(file: TextFile, options: Options) -> Listing:
     return Listing(description, lines, table.cells(path_column), labels, problems, unused)
 
 
-def path_candidates(table: Table, free: list[int], finder: Finder) -> list[int]:
+def _read_labels(
+    table: Table, columns: list[int], options: Options
+) -> tuple[list[str] | Labels | None, str]:
+    """Return the labels, and a few words on where they come from."""
+    if not columns:
+        return None, "no labels"
+    if len(columns) == 1:
+        return table.cells(columns[0]), f"labels in {table.title(columns[0])}"
+    names = {column: table.headings[column] for column in columns}
+    if len(set(names.values())) < len(names):
+        raise DataError(f"{table.path}: two one-hot columns have one heading. Rename one.")
+    shown = first_few([quoted(name) for name in names.values()])
+    labels = one_hot_labels(table.path, table.rows, names, options)
+    return labels, f"one-hot labels in the columns {shown}"
+
+
+def _path_candidates(table: Table, free: list[int], finder: Finder) -> list[int]:
     """Go by the clearest evidence that there is: the cells, the headings, and the disk."""
     local = [column for column in free if not holds_web_addresses(table, column)]
     files = [column for column in local if holds_file_names(table, column)]
@@ -104,7 +109,7 @@ def path_candidates(table: Table, free: list[int], finder: Finder) -> list[int]:
     return rest
 
 
-def find_label_columns(
+def _find_label_columns(
     table: Table, free: list[int], path_column: int, options: Options
 ) -> list[int]:
     """Return the column of labels, or the one-hot columns, or none."""
@@ -146,7 +151,7 @@ def _could_be_labels(table: Table, column: int, options: Options) -> bool:
     if is_index_name(heading) and (heading or column == 0 or not any(start)):
         return False
     if table.is_called(column, UNIQUE_NAMES | {""}):  # an id that repeats may be a person's
-        return len(set(table.cells(column))) <= _MOSTLY * len(table.rows)
+        return len(set(table.cells(column))) <= _MOST_DISTINCT * len(table.rows)
     if table.is_called(column, SPLIT_NAMES):
         return not all(_SPLIT_VALUE.fullmatch(cell) for cell in start)
     return True

@@ -28,7 +28,7 @@ def number_labels(
     Labels that are all names in ``options.classes`` are matched by name. Otherwise whole numbers
     stay as they are, and text is numbered in sorted order.
     """
-    classes = _given_classes(options.classes)
+    classes = options.classes
     counts = Counter(labels)
     written = [label for label in counts if label]
     numbers = {}
@@ -66,15 +66,6 @@ def number_labels(
             message = f"{path}, line {lines[indices[0]]}: {reason}. {cure}"
             problems.append(Problem("bad-label", message, indices, reason))
     return Labels(targets, classes, problems)
-
-
-def _given_classes(classes: Sequence[str] | None) -> list[str] | None:
-    if classes is None:
-        return None
-    names = [str(name) for name in classes]
-    if isinstance(classes, str) or len(set(names)) < len(names):
-        raise ValueError(f"classes must be a list that names each class once, not {classes!r}")
-    return names
 
 
 def _meant_as_numbers(counts: Counter[str]) -> bool:

@@ -33,7 +33,7 @@ def one_hot_labels(
     """Number the rows by the columns in ``names``, in their order or in that of the classes."""
     classes = list(names.values())
     if options.classes is not None:
-        classes = [str(name) for name in options.classes]
+        classes = options.classes
     number_of = {name: number for number, name in enumerate(classes)}
     cure = options.offer("label_column", "Correct the row, or choose one column with {}.")
 

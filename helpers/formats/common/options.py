@@ -32,7 +32,7 @@ class Options:
     path_column: Column | None = None
     label_column: Column | Sequence[Column] | None = None
     image_dir: Path | None = None
-    classes: Sequence[str] | None = None
+    classes: list[str] | None = None
     encoding: str | None = None
     shape: tuple[int, ...] | None = None
     spelling: Mapping[str, str] = field(default_factory=dict)

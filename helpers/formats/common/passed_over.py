@@ -39,9 +39,7 @@ def passed_over(root: Path, splits: Sequence[Samples], options: Options) -> list
     for path in unknown:
         if is_unreadable_data(path):
             problems.append(Problem("skipped", f"{_shown(path, root)} (a format that is not read)"))
-        elif looks_like_a_label_table(path, options) or (
-            needs_labels and is_table_file(path) and not is_submission(path)
-        ):
+        elif looks_like_a_label_table(path, options) or (needs_labels and _may_hold_labels(path)):
             problems.append(Problem("skipped", f"{_shown(path, root)} (a table that was not used)"))
         else:
             rest.append(path)
@@ -51,6 +49,10 @@ def passed_over(root: Path, splits: Sequence[Samples], options: Options) -> list
         message = f"{kind}, in {counted(len(paths), 'file')}: {names}"
         problems.append(Problem("not-checked", message))
     return problems + _describe_the_rest(rest, root, splits)
+
+
+def _may_hold_labels(path: Path) -> bool:
+    return (is_table_file(path) or "label" in path.name.lower()) and not is_submission(path)
 
 
 def _unread(
