@@ -22,7 +22,7 @@ GOOD = "file,label\na.png,cat\nb.png,dog\nc.png,cat\n"
 RIGHT = [("a", "cat"), ("b", "dog"), ("c", "cat")]
 NUMBERS = GOOD.replace("cat", "0").replace("dog", "1")
 POINTS = "file,x,y,breed\na.png,1,2,cat\nb.png,3,4,dog\nc.png,5,6,cat\n"
-ONE_HOT = "file,cat,dog,width\na.png,1,0,8\nb.png,0,1,8\nc.png,1,0,8\n"
+ONE_HOT = "file,cat,dog,age\na.png,1,0,8\nb.png,0,1,8\nc.png,1,0,8\n"
 
 
 @pytest.fixture

@@ -106,6 +106,7 @@ def test_an_id_beside_pixels_is_no_label(heading, read):
         "dog,cat,id,image\n0.0,1.0,7,a\n1.0,0.0,8,b\n",
         "file;dog;cat\na.png;FALSE;TRUE\nb.png;TRUE;FALSE\n",
         "file,dog,cat\na.png,,1\nb.png,1,\n",
+        "file,dog,Remarks,cat\na.png,0e+00,dark,1.00\nb.png,1e+00,,0\n",
     ],
 )
 def test_one_hot_columns_are_the_classes(table, read):

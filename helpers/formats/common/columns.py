@@ -26,6 +26,7 @@ from .table import Table, counts_rows, holds_file_names, holds_web_addresses, re
 from .text import TextFile
 
 _MOST_DISTINCT = 0.75  # the share of different values above which a column names rows, not classes
+_REMARK_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "width", "height"}
 _SPLIT_VALUE = re.compile(r"(?i)\d+|.*(train|val|test|dev|hold).*")
 
 
@@ -115,19 +116,25 @@ def _find_label_columns(
     """Return the column of labels, or the one-hot columns, or none."""
     candidates = [column for column in free if _could_be_labels(table, column, options)]
     named = named_like_labels(table.headings, candidates)
-    if table.has_header:
+    binary = [column for column in free if table.has_header and is_binary(table.rows, column)]
+    rivals = [column for column in candidates if column not in binary]
+    if all(table.is_called(column, _REMARK_NAMES) for column in rivals):
         # A class may be called anything, "target" and "fold" included.
-        binary = [column for column in free if is_binary(table.rows, column)]
-        is_enough = len(binary) > (2 if named else 1) and set(candidates) <= set(binary)
-        if is_enough and share_of_one_hot_rows(table.rows, binary) == 1:
+        if len(binary) > (2 if named else 1) and share_of_one_hot_rows(table.rows, binary) == 1:
             return binary
-        # A few bad rows are then named one by one.
-        could_be = not named and len(candidates) > 1 and set(candidates) <= set(binary)
-        if could_be and share_of_one_hot_rows(table.rows, candidates) > 0.5:
-            return candidates
+        likely = [column for column in binary if column in candidates]
+        if not named and len(likely) > 1 and share_of_one_hot_rows(table.rows, likely) > 0.5:
+            return likely  # the rows that are not one-hot are then named, one by one
     if not candidates:
         return []
-    column = only_column(table.path, table.headings, named or candidates, "label_column", options)
+    try:
+        column = only_column(
+            table.path, table.headings, named or candidates, "label_column", options
+        )
+    except DataError as error:
+        if len(binary) < 2:
+            raise
+        raise DataError(f"{error} For one-hot columns, give a list of them all.") from None
     if not table.has_header and column < path_column and counts_rows(table.cells(column)):
         advice = options.offer("label_column", f"or if they are labels, give {{}} as {column}.")
         raise DataError(

@@ -1,28 +1,34 @@
 """Labels written as a column for each class, with a 1 in the right one."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from ...errors import first_few, quoted
 from ...samples import Problem
 from .labels import Labels
 from .options import Options
-from .rows import Row
+from .rows import Row, whole_number
 
-_YES = {"1", "1.0", "1,0", "true"}
-_NO = {"0", "0.0", "0,0", "false", ""}
+_WORDS = {"": 0, "false": 0, "true": 1}
+
+
+@lru_cache(maxsize=64)  # a table repeats a few spellings millions of times
+def _bit(cell: str) -> int | None:
+    """Return 0 or 1, however it is spelled, or None for anything else."""
+    number = _WORDS.get(cell.lower(), whole_number(cell))
+    return number if number in (0, 1) else None
 
 
 def is_binary(rows: Sequence[Row], column: int) -> bool:
-    allowed = _YES | _NO
-    return all(row.cell(column).lower() in allowed for row in rows)
+    return all(_bit(row.cell(column)) is not None for row in rows)
 
 
 def share_of_one_hot_rows(rows: Sequence[Row], columns: Sequence[int]) -> float:
     """Return the share of the rows that have a 1 in just one of the columns."""
     single = 0
     for row in rows:
-        if sum(row.cell(column).lower() in _YES for column in columns) == 1:
+        if sum(_bit(row.cell(column)) == 1 for column in columns) == 1:
             single += 1
     return single / len(rows)
 
@@ -40,8 +46,8 @@ def one_hot_labels(
     targets: list[int | None] = []
     problems = []
     for index, row in enumerate(rows):
-        marked = [column for column in names if row.cell(column).lower() not in _NO]
-        ones = [names[column] for column in marked if row.cell(column).lower() in _YES]
+        marked = [column for column in names if _bit(row.cell(column)) != 0]
+        ones = [names[column] for column in marked if _bit(row.cell(column)) == 1]
         if len(ones) < len(marked):
             reason = "a one-hot column holds something other than 0 or 1"
         elif not ones:
