@@ -4,7 +4,9 @@ import contextlib
 import io
 import json
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 from PIL import Image
@@ -32,10 +34,15 @@ def write(folder, files):
     return folder
 
 
+def in_threads():
+    """Give the command threads: where processes are spawned, hundreds of pools would take long."""
+    return mock.patch("helpers.auditing.command.ProcessPoolExecutor", ThreadPoolExecutor)
+
+
 def audited(*arguments):
     """Run the command, and return its status, its error, and what its JSON says."""
     out, err = io.StringIO(), io.StringIO()
-    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+    with in_threads(), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = main(["audit", "--json", *map(str, arguments)])
     if status == 2:
         return SimpleNamespace(status=2, error=err.getvalue(), splits=None, findings=None)

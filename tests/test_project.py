@@ -63,12 +63,20 @@ def test_every_public_name_exists_and_is_documented():
         assert getattr(helpers, name).__doc__ and re.search(rf"`{name}[`(]", reference), name
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text(encoding="utf-8"))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_links_in_the_docs_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data" / "README.md"]:
-        for link in re.findall(
-            r"\]\((?!https://|attachment:)([^)#]+)", page.read_text(encoding="utf-8")
-        ):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
+        text = page.read_text(encoding="utf-8")
+        for link in re.findall(r"\]\((?!https://|attachment:)([^)]+)", text):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {link}"
+            if anchor and target.suffix == ".md":
+                assert anchor in anchors(target), f"{page.name}: {link}"
 
 
 def test_the_readme_and_the_map_list_every_lesson():

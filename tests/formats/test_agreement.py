@@ -14,7 +14,7 @@ from helpers import AnnotatedImages, CsvImages, CsvPixels, DataError, audit
 from helpers.auditing.command import audit_paths
 from helpers.auditing.scanning import picture_of
 
-from ..making import picture
+from ..making import in_threads, picture
 
 WORDS = ["cat", "NA", "sea lion", "été", "猫", "image", "y", "J"]
 STEMS = ["{}", "img_{}", "my dog {}", "00{}", "é{}"]
@@ -114,7 +114,8 @@ def test_the_dataset_and_the_audit_give_the_set_or_both_refuse(layout, data):
         dataset = or_none(make)
         given_path = data.draw(st.sampled_from([str(path), folder]))
         nothing = dict.fromkeys(["path_column", "label_column", "image_dir", "encoding"])
-        report = or_none(lambda: audit_paths([given_path], **nothing))
+        with in_threads():
+            report = or_none(lambda: audit_paths([given_path], **nothing))
         event(f"{layout}: {'refused' if dataset is None else 'read'}")
         if dataset is None:
             assert not must_read and (report is None or report.findings)

@@ -265,3 +265,14 @@ def test_a_long_table_finds_what_a_short_one_does(read, tmp_path):
     assert read(rows * 200).paths == read(rows).paths * 200
     with pytest.raises(DataError, match="2 of the 1,402 listed files are missing"):
         read(rows * 200 + "in,cat\nout/e.png,cat\n")
+
+
+@pytest.mark.parametrize("header", ["file,x,y", "file,sick,is_valid", "file,y,breed"])
+def test_two_columns_that_could_be_labels_are_not_guessed_between(header, read):
+    rows = "a.png,1,0\nb.png,0,1\nc.png,1,0" if "is_" in header else "a.png,5,2\nb.png,3,4"
+    with pytest.raises(DataError, match="could each be the label.*label_column="):
+        read(f"{header}\n{rows}")
+
+
+def test_row_numbers_beside_a_label_are_not_one_hot(read):
+    assert read("file,label,Unnamed: 0,row_id\na.png,0,0,1\n").classes == ["0"]

@@ -163,6 +163,13 @@ def test_cifar(folder, labels, data):
     expected = list(zip(planes.transpose(0, 2, 3, 1).tolist(), labels, strict=True))
     assert items(Cifar10(folder, "test")) == expected
 
+    batch = folder / "test_batch"
+    stray = data.draw(st.sampled_from([-1, 3]))
+    batch.write_bytes(pickle.dumps({**files[batch], "labels": [*labels[1:], stray]}))
+    with pytest.raises(DataError, match=f"the label {stray} is not one of the 3 classes"):
+        Cifar10(folder, "test")
+    batch.write_bytes(pickle.dumps(files[batch], protocol))
+
     assert_a_cut_is_refused_then_damage(Cifar10, files, data)
     with suppress(DataError):  # a pickle has no checksum, so a changed pixel cannot be noticed
         dataset = Cifar10(folder, "test")

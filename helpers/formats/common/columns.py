@@ -27,6 +27,8 @@ from .text import TextFile
 
 _MOST_DISTINCT = 0.75  # the share of different values above which a column names rows, not classes
 _REMARK_NAMES = {"note", "notes", "remark", "remarks", "comment", "comments", "width", "height"}
+_FEWEST_ROWS_TO_TELL = 3  # in fewer, row numbers are only 0 and 1 too
+_FLAG_NAME = re.compile(r"(?i)(is|has)[_ ]")
 _SPLIT_VALUE = re.compile(r"(?i)\d+|.*(train|val|test|dev|hold).*")
 
 
@@ -117,14 +119,9 @@ def _find_label_columns(
     candidates = [column for column in free if _could_be_labels(table, column, options)]
     named = named_like_labels(table.headings, candidates)
     binary = [column for column in free if table.has_header and is_binary(table.rows, column)]
-    rivals = [column for column in candidates if column not in binary]
-    if all(table.is_called(column, _REMARK_NAMES) for column in rivals):
-        # A class may be called anything, "target" and "fold" included.
-        if len(binary) > (2 if named else 1) and share_of_one_hot_rows(table.rows, binary) == 1:
-            return binary
-        likely = [column for column in binary if column in candidates]
-        if not named and len(likely) > 1 and share_of_one_hot_rows(table.rows, likely) > 0.5:
-            return likely  # the rows that are not one-hot are then named, one by one
+    one_hot = _one_hot_columns(table, binary, candidates, has_named_label=bool(named))
+    if one_hot:
+        return one_hot
     if not candidates:
         return []
     try:
@@ -144,6 +141,28 @@ def _find_label_columns(
     return [column]
 
 
+def _one_hot_columns(
+    table: Table, binary: list[int], candidates: list[int], has_named_label: bool
+) -> list[int]:
+    """Return the columns of 0 and 1 that are clearly one for each class, or none."""
+    rivals = [column for column in candidates if column not in binary]
+    if not all(table.is_called(column, _REMARK_NAMES) for column in rivals):
+        return []
+    # is_cat and is_dog are two classes, but sick and is_valid are a label and a flag.
+    are_flags = {bool(_FLAG_NAME.match(table.headings[column])) for column in binary}
+    if len(are_flags) > 1:
+        return []
+    # A class may be called anything, "target" and "fold" included, if every row bears it out.
+    fewest = 3 if has_named_label else 2
+    is_enough = len(binary) >= fewest and len(table.rows) >= _FEWEST_ROWS_TO_TELL
+    if is_enough and share_of_one_hot_rows(table.rows, binary) == 1:
+        return binary
+    likely = [column for column in binary if column in candidates]
+    if has_named_label or len(likely) < 2 or share_of_one_hot_rows(table.rows, likely) <= 0.5:
+        return []
+    return likely  # the rows that are not one-hot are then named, one by one
+
+
 def _could_be_labels(table: Table, column: int, options: Options) -> bool:
     heading = table.headings[column]
     start = table.first_cells(column)
@@ -159,6 +178,8 @@ def _could_be_labels(table: Table, column: int, options: Options) -> bool:
         return False
     if table.is_called(column, UNIQUE_NAMES | {""}):  # an id that repeats may be a person's
         return len(set(table.cells(column))) <= _MOST_DISTINCT * len(table.rows)
+    if table.is_called(column, {"x"}):  # R's name for row numbers
+        return not counts_rows(start)
     if table.is_called(column, SPLIT_NAMES):
         return not all(_SPLIT_VALUE.fullmatch(cell) for cell in start)
     return True

@@ -25,7 +25,7 @@ def find_header(
     """Return the position of the header, which may stand below a title, and any doubt of it."""
     start = rows[: 2 * LOOKAHEAD]
     given = _given_headings(options)
-    known = _FILE_HEADINGS | LABEL_NAMES | given
+    known = _FILE_HEADINGS | LABEL_NAMES | {"y"} | given
     for position, row in enumerate(start[:LOOKAHEAD]):
         if _has_an_image(row):
             break

@@ -20,7 +20,7 @@ LABEL_NAMES = {
     *("classlabel", "classname", "classid", "labelname", "labelid"),
 }
 # Headings of a column that is no label if it has another value on each row.
-UNIQUE_NAMES = ID_NAMES | {"no", "nr", "n", "number", "row", "rownumber", "x", "caption", "text"}
+UNIQUE_NAMES = ID_NAMES | {"no", "nr", "n", "number", "row", "rownumber", "caption", "text"}
 SPLIT_NAMES = {"split", "set", "usage", "subset", "fold", "kfold", "partition"}
 
 _NARROWEST_PIXEL_TABLE = 64  # 8 x 8. A narrower one must have "pixel" in its headings.

@@ -32,7 +32,7 @@ class PixelColumns(NamedTuple):
 def choose_columns(path: Path, line: int, headings: list[str], options: Options) -> PixelColumns:
     free = []
     for column, heading in enumerate(headings):
-        is_known = spelled_plainly(heading) in UNIQUE_NAMES | PATH_NAMES | SPLIT_NAMES
+        is_known = spelled_plainly(heading) in UNIQUE_NAMES | PATH_NAMES | SPLIT_NAMES | {"x"}
         if not (is_known or is_index_name(heading) or heading in options.unused_columns):
             free.append(column)
 
