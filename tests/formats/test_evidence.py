@@ -120,6 +120,7 @@ def test_one_hot_columns_are_the_classes(table, read):
         "ImageId,URL,label\na,https://example.invalid/b.png,cat\nb,https://example.invalid/a.png,dog",
         "key,image,label\na,https://example.invalid/b.png,cat\nb,https://example.invalid/a.png,dog",
         ",animal\na.png,cat\nb.png,dog\n",
+        "label,\ncat,a.png\ndog,b.png\n",
         ",label\na,cat\nb,dog\n",
         "file,x,y,label\na.png,1,2,cat\nb.png,3,4,dog\n",
         "x,y\na.png,cat\nb.png,dog\n",

@@ -5,6 +5,7 @@ import gzip
 import io
 import pickle
 import struct
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -97,7 +98,8 @@ def test_label_tables(folder, labels, reader, data):
 
     # Text has no checksum: a cut can shorten the last label, and other damage can respell one.
     path.write_bytes(cut(stored, data))
-    with suppress(DataError):
+    with suppress(DataError, UserWarning), warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*not Unicode")  # the cut went through a letter
         *whole, (name, label) = listed(reader(path))
         assert whole == rows[: len(whole)]
         last_name, last_label = rows[len(whole)]
@@ -116,7 +118,9 @@ def test_pixel_tables(folder, labels, data):
     stored, path = as_table(header + rows, data), folder / "pixels.csv"
     expected = list(zip(pixels.tolist(), labels, strict=True))
     path.write_bytes(stored)
-    assert items(CsvPixels(path, (2, 3))) == expected
+    # A first column that is mostly 0 could as well be a blank pixel.
+    is_unclear = not header and labels.count(0) > len(labels) / 2
+    assert items(CsvPixels(path, (2, 3), label_column=0 if is_unclear else None)) == expected
 
     path.write_bytes(cut(stored, data))
     with suppress(DataError):

@@ -68,6 +68,8 @@ def read_table(file: TextFile, finder: Finder, options: Options) -> tuple[Table,
         if len(rows) <= position + 1:
             raise DataError(f"{path} has a header but no rows. Add one row for each image.")
         headings, rows = rows[position].cells, rows[position + 1 :]
+        if has_image_suffix(rows[0].cell(len(headings))):
+            headings = [*headings, ""]  # the file names come last, under an empty heading
     for row in rows:
         if len(row.cells) > len(headings):
             raise DataError(
