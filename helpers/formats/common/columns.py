@@ -120,7 +120,8 @@ def _find_label_columns(
     named = named_like_labels(table.headings, candidates)
     binary = [column for column in free if table.has_header and is_binary(table.rows, column)]
     one_hot = _one_hot_columns(table, binary, candidates, has_named_label=bool(named))
-    if one_hot:
+    are_classes = all(table.headings[column] in (options.classes or ()) for column in one_hot)
+    if one_hot and (len(table.rows) > 1 or are_classes):  # one row alone shows no pattern
         return one_hot
     if not candidates:
         return []
