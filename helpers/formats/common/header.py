@@ -37,7 +37,10 @@ def find_header(
     has_one_column = all(len(row.cells) == 1 for row in start)
     for position, row in enumerate(start[:LOOKAHEAD]):
         below = start[position + 1 : position + LOOKAHEAD]
-        if len(row.cells) == 1 and not has_one_column and not _names_a_file(row, finder):
+        lacks_a_heading = bool(below) and has_image_suffix(below[0].cell(1))  # as "breed," does
+        if len(row.cells) == 1 and not (has_one_column or lacks_a_heading):
+            if _names_a_file(row, finder):
+                break
             continue  # a title
         if _is_data(row, below, finder, known):
             break
