@@ -85,6 +85,8 @@ def lay_out(layout, folder, images, labels, data):
         columns = [(data.draw(st.sampled_from(LABEL_HEADINGS)), labels)]
     may_lack_header = layout == "table" and names[0].endswith(".png")
     is_clear = write_table(path, [(heading, names), *columns], data, may_lack_header)
+    if layout == "table" and columns[0][0] in labels:  # then the header could be a row
+        is_clear = False
     return path, lambda: CsvImages(path), is_clear
 
 
