@@ -130,4 +130,5 @@ def test_the_dataset_and_the_audit_give_the_set_or_both_refuse(layout, data):
         read = [samples.classes[target] for target in samples.targets]
         assert sorted(zip([image.tobytes() for image in pictures], read, strict=True)) == expected
         assert samples.classes == dataset.classes
+        assert layout == "one-hot" or dataset.classes == sorted(dataset.classes)
         assert report.findings == audit({"data": dataset}).findings == []
