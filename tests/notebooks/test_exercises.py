@@ -79,6 +79,6 @@ def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypa
 def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("HELPERS_DATA", str(real_data))
     output = run_with_answers(lesson, tmp_path)
-    assert "bundled sample" not in output
+    assert "Using the bundled sample" not in output  # as locate says when it falls back
     if lesson.stem == "09_gpu_iteration":
         assert float(re.search(r"test accuracy ([\d.]+)%", output)[1]) > 97
