@@ -87,6 +87,7 @@ def _in_parallel(read: Any, parts: Any) -> Generator[Block | None]:
             batch_size=None,
             collate_fn=read,
             num_workers=workers,
+            multiprocessing_context="fork",
             worker_init_fn=lambda worker: end_with_parent(),
             generator=torch.Generator(),  # else the workers' seed is drawn from the global one
         )

@@ -1,6 +1,5 @@
 """Finding the files that a table lists. One folder must serve the whole table."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -112,9 +111,14 @@ class Finder:
 
     def _best_places(self, folders: Sequence[Path], sample: Sequence[str]) -> list[Place]:
         """Return the places that have the most of the sample, and cut the least from its names."""
-        shared = os.path.commonprefix([name.replace("\\", "/") for name in sample])
+        names = [name.replace("\\", "/") for name in sample]
         # For /old/pets/cat/1.jpg and /old/pets/dog/2.jpg: nothing, /, /old/ and /old/pets/.
-        prefixes = ["", *(shared[: slash.end()] for slash in re.finditer("/", shared))]
+        prefixes = [""]
+        for slash in re.finditer("/", min(names, key=len, default="")):
+            prefix = slash.string[: slash.end()]
+            if not all(name.startswith(prefix) for name in names):
+                break
+            prefixes.append(prefix)
         for prefix in prefixes:
             counts = {}
             for folder in folders[:_MOST_FOLDERS_TO_TRY]:
