@@ -51,6 +51,9 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--image-dir", metavar="DIR", help="the folder of a table's images")
     audit.add_argument("--encoding", metavar="E", help="a table's encoding, such as cp1251")
     audit.add_argument("--json", action="store_true", help="print JSON, with every example")
+    audit.add_argument("--exact-only", action="store_true", help="do not search for near copies")
+    audit.add_argument("--csv", metavar="FILE", help="write a row for each image that is named")
+    audit.add_argument("--html", metavar="FILE", help="write a page that shows those images")
 
     labs = commands.add_parser(
         "labs",
@@ -68,14 +71,26 @@ def _parser() -> argparse.ArgumentParser:
 def _audit(args: argparse.Namespace) -> int:
     from .auditing.command import audit_paths
     from .auditing.render.json import as_json
+    from .auditing.render.table import as_csv
+    from .auditing.saving import check_destinations, save
 
+    named = {"--csv": args.csv, "--html": args.html}
+    files = {option: Path(name).expanduser() for option, name in named.items() if name is not None}
+    check_destinations(files)
     report = audit_paths(
         args.paths,
         path_column=args.path_column,
         label_column=args.label_column,
         image_dir=args.image_dir,
         encoding=args.encoding,
+        near=not args.exact_only,
     )
+    if "--csv" in files:
+        save(as_csv(report), files["--csv"])
+    if "--html" in files:
+        from .auditing.render.page import as_page
+
+        save(as_page(report), files["--html"])
     if args.json:
         print(as_json(report))
     else:

@@ -3,7 +3,7 @@
 import bisect
 import copy
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -108,6 +108,22 @@ def without_transform(dataset: Any, read: Callable[[Any], Any] = image_and_label
             continue
         return stripped
     return dataset
+
+
+def transform_steps(dataset: Any) -> Iterator[Any]:
+    """Yield the steps of a dataset's ``transform`` in order, from within any Compose."""
+    if hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__") and len(dataset):
+        dataset, _ = next(parts_of(dataset, [0]))
+    waiting = [getattr(dataset, "transform", None) or getattr(dataset, "transforms", None)]
+    while waiting:
+        step = waiting.pop(0)
+        if "Choice" in type(step).__name__:  # its steps never follow one another
+            continue
+        inner = step if isinstance(step, torch.nn.Sequential) else getattr(step, "transforms", None)
+        if isinstance(inner, Iterable):
+            waiting = [*inner, *waiting]
+        else:
+            yield step
 
 
 def _unchanged(image: Any, *more: Any) -> Any:

@@ -18,7 +18,7 @@ from .making import audited
 
 PACKAGE = Path(__file__).parents[1] / "helpers"
 BASE = ["errors", "samples", "notices"]
-FINDINGS = ["errors", "samples", "auditing.findings", "auditing.scanning"]
+FINDINGS = ["errors", "samples", "auditing.findings", "auditing.scanning", "auditing.grouping"]
 
 # The longest name that fits a module gives its row. A name stands for all that is below it.
 MAY_IMPORT = {
@@ -38,10 +38,11 @@ MAY_IMPORT = {
     "stats": ["errors", "items", "pixels"],
     "loaders": [*BASE, "formats.common.files", "datasets", "items", "pixels", "workers", "loaders"],
     "auditing.findings": ["errors", "samples"],
-    "auditing.scanning": ["errors", "samples", "formats.common"],
-    "auditing.checks": [*FINDINGS, "formats.common.odd_labels", "auditing.checks"],
+    "auditing.scanning": ["errors", "samples", "formats.common", "auditing.near.windows"],
+    "auditing.near": ["auditing.near"],
+    "auditing.checks": [*FINDINGS, "formats.common.odd_labels", "auditing.near", "auditing.checks"],
     "auditing.loader_checks": [*FINDINGS, "items", "auditing.epochs", "auditing.loader_checks"],
-    "auditing.render": [*FINDINGS, "auditing.render"],
+    "auditing.render": [*FINDINGS, "workers", "auditing.render"],
     "auditing": [*BASE, "formats", "store", "datasets", "items", "pixels", "workers", "auditing"],
     "course": ["errors", "store", "course"],
     "__main__": ["errors", "store", "auditing", "course"],

@@ -27,6 +27,7 @@ def audit_paths(
     label_column: Sequence[str] | None,
     image_dir: str | None,
     encoding: str | None,
+    near: bool,
 ) -> Report:
     """Audit the splits that lie at these paths, in order, on every core."""
     options = Options(
@@ -49,7 +50,7 @@ def audit_paths(
 
     pool = ProcessPoolExecutor(initializer=end_with_parent)
     try:
-        return audit_splits(splits, pool, quiet_seconds=0, where_the_rest_is="--json")
+        return audit_splits(splits, pool, near=near, quiet_seconds=0, where_the_rest_is="--json")
     except BrokenExecutor:
         raise DataError(
             "A process that was reading images was killed or crashed, so the audit is not "

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +27,7 @@ from .splits import audit_splits
 _LONGEST_LABEL = 60  # characters; a longer one, such as a mask, is kept as its hash
 
 
-def audit(splits: Mapping[str, Any]) -> Report:
+def audit(splits: Mapping[str, Any], *, near: bool = True) -> Report:
     """Look for faults in image datasets: bad files, bad labels, duplicates and leaks.
 
     Every image is read once, without the dataset's ``transform``, and nothing is changed.
@@ -33,17 +35,18 @@ def audit(splits: Mapping[str, Any]) -> Report:
     Args:
         splits: Each split's name and its map-style dataset, the training split first, such as
             ``{"train": train_set, "val": val_set}``.
+        near: ``False`` leaves out the search for near copies, which takes the longest.
 
     Returns:
         A report that prints well. Its ``findings`` and ``notes`` are lists whose entries have a
-        ``kind``, a ``count`` and a ``message``.
+        ``kind``, a ``count`` and a ``message``, and its ``table()`` names every image.
     """
     if not isinstance(splits, Mapping) or not splits:
         raise TypeError('audit takes a dict of datasets, such as audit({"train": dataset}).')
     prepared = [_as_samples(str(name), dataset) for name, dataset in splits.items()]
     # Threads, because spawned processes would run the caller's script again.
     pool = ThreadPoolExecutor(os.cpu_count())
-    return audit_splits(prepared, pool, quiet_seconds=5, where_the_rest_is=".message")
+    return audit_splits(prepared, pool, near=near, quiet_seconds=5, where_the_rest_is=".message")
 
 
 def _as_samples(name: str, dataset: Any) -> Samples:
@@ -95,9 +98,12 @@ def _read_whole(dataset: Any) -> Samples:
         return whole
     if dataset.target_transform is not None:
         labels = [dataset.target_transform(label) for label in labels]
-    whole.images = [str(path) for path in paths]
+    whole.images = [str(Path(path).absolute()) for path in paths]
     whole.targets = [_comparable(label) for label in labels]
-    whole.origins = names_below(os.path.dirname(os.path.commonprefix(whole.images)), whole.images)
+    whole.origins = whole.images
+    with suppress(ValueError):  # files on several drives share no folder
+        folders = {os.path.dirname(path) for path in whole.images}
+        whole.origins = names_below(os.path.commonpath(folders), whole.images)
     return whole
 
 

@@ -1,11 +1,12 @@
 """What a check gives, and what an audit makes of it."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import counted
-from ..samples import Samples
+from ..samples import NO_LABEL, Samples
 
 
 class Kind(NamedTuple):
@@ -26,6 +27,23 @@ class Item(NamedTuple):
     def __str__(self) -> str:
         return self.split.where(self.position)
 
+    @property
+    def path(self) -> str | None:
+        source = self.split.images[self.position]
+        return source if isinstance(source, str) else None
+
+    @property
+    def label(self) -> Any:
+        """The name of its class, or else its number or text. A mask and the like give None."""
+        label = self.split.targets[self.position]
+        if isinstance(label, int) and 0 <= label < len(self.split.classes):
+            return self.split.classes[label]
+        if isinstance(label, tuple) or (isinstance(label, float) and not math.isfinite(label)):
+            return None
+        if label == NO_LABEL and isinstance(label, int):
+            return None
+        return label
+
 
 class Example(NamedTuple):
     """One case of a kind, in words, and the samples that it is about."""
@@ -34,6 +52,12 @@ class Example(NamedTuple):
     text: str
     items: Sequence[Item] = ()
     weight: int = 1  # what it adds to the kind's count
+
+    @property
+    def is_only_names(self) -> bool:
+        """Say whether the text adds nothing to the names of the items."""
+        names = [str(item) for item in self.items]
+        return self.text in (" = ".join(names), " ~ ".join(names))
 
 
 @dataclass(frozen=True)
@@ -70,6 +94,7 @@ class Result:
     _scope: str  # how much was looked at
     _splits: Sequence[Samples] = ()
     _where_the_rest_is: str = ".message"
+    _remarks: Sequence[str] = ()  # about no split in particular
 
     @property
     def _verdict(self) -> str:

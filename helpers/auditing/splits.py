@@ -14,12 +14,27 @@ from .findings import Example, collect
 from .report import Report
 from .scanning import Scanned, scan
 
+# The search for near copies compares every image with every other.
+MOST_IMAGES_FOR_NEAR_COPIES = 250_000
+
 
 def audit_splits(
-    splits: Sequence[Samples], pool: Executor, *, quiet_seconds: float, where_the_rest_is: str
+    splits: Sequence[Samples],
+    pool: Executor,
+    *,
+    near: bool,
+    quiet_seconds: float,
+    where_the_rest_is: str,
 ) -> Report:
     """Read every image once, and close the pool. The bar appears after ``quiet_seconds``."""
     total = sum(len(samples) for samples in splits)
+    if near and total > MOST_IMAGES_FOR_NEAR_COPIES:
+        near = False
+        message = (
+            f"near copies: the search is left out above {MOST_IMAGES_FOR_NEAR_COPIES:,} images. "
+            "Audit a part of the training split at a time, with the other splits"
+        )
+        splits[0].problems.append(Problem("not-checked", message))
     scanned = []
     with (
         stopping(pool),
@@ -27,11 +42,14 @@ def audit_splits(
     ):
         for samples in splits:
             split = Scanned(samples, facts=[], labels=[])
-            for facts, label in scan(samples, pool):
+            for facts, label in scan(samples, pool, near):
                 split.facts.append(facts)
                 split.labels.append(label)
                 bar.update()
+            samples.targets = split.labels  # some labels come only with their images
             _remark_on_dim_images(split)
+            if near:
+                _remark_on_small_images(split)
             scanned.append(split)
 
     examples: list[Example] = []
@@ -47,3 +65,10 @@ def _remark_on_dim_images(split: Scanned) -> None:
     if dim:
         what = f"{split.samples.where(dim[0])} (one of {len(dim):,})"
         split.samples.problems.append(Problem("remark", nearly_black_warning(what), dim))
+
+
+def _remark_on_small_images(split: Scanned) -> None:
+    small = sum(not (facts.thumbnail or facts.fault or facts.is_blank) for facts in split.facts)
+    if small:
+        message = f"Too small to search for near copies: {small:,} in {split.samples.name}."
+        split.samples.problems.append(Problem("remark", message))

@@ -29,6 +29,11 @@ def save(folder, seeds):
     return folder
 
 
+def exact(splits):
+    """Audit the emoji stand-ins, which do hold near copies."""
+    return audit(splits, near=False)
+
+
 def counts(entries):
     return {entry.kind: entry.count for entry in entries}
 
@@ -122,11 +127,11 @@ def test_labels_out_of_range():
 def test_tiny_imagenets_two_traps():
     root, val = locate("tiny-imagenet"), helpers.TinyImageNet(split="val")
     train = ImageFolder(root / "train")
-    assert counts(audit({"train": train, "val": val}).findings) == {"class-mapping": 10}
+    assert counts(exact({"train": train, "val": val}).findings) == {"class-mapping": 10}
     flat = ImageFolder(root / "val")
-    assert counts(audit({"train": train, "val": flat}).findings) == {"class-mapping": 1}
+    assert counts(exact({"train": train, "val": flat}).findings) == {"class-mapping": 1}
     mended = helpers.TinyImageNet(split="val", wnids=train.classes)
-    assert audit({"train": train, "val": mended}).findings == []
+    assert exact({"train": train, "val": mended}).findings == []
 
 
 def test_overlapping_subsets_leak():
@@ -153,7 +158,7 @@ def healthy_sets():
 
 def test_healthy_sets_give_no_finding():
     for splits in healthy_sets():
-        assert audit(splits).findings == [], list(splits)
+        assert exact(splits).findings == [], list(splits)
 
 
 def test_notes_are_no_findings(tmp_path):
@@ -186,7 +191,8 @@ def command(capsys, *paths):
     status = main(["audit", *map(str, paths), "--json"])
     report = json.loads(capsys.readouterr().out)
     assert all(
-        list(e) == ["kind", "count", "message"] for e in report["findings"] + report["notes"]
+        list(e) == ["kind", "count", "message", "items"]
+        for e in report["findings"] + report["notes"]
     )
     assert status == bool(report["findings"])
     return {finding["kind"]: finding["count"] for finding in report["findings"]}
@@ -229,12 +235,13 @@ SETS = ["mnist", "mnist-csv", "cifar-10-batches-py", "cifar-100-python", "tiny-i
 
 @pytest.mark.parametrize("name", [*SETS, "photos", "photos/labels.csv", "photos/cat"])
 def test_the_samples_are_clean(name, capsys):
-    assert command(capsys, locate("photos").parent / name) == {}
+    options = [] if "mnist" in name else ["--exact-only"]
+    assert command(capsys, locate("photos").parent / name, *options) == {}
 
 
 @pytest.mark.parametrize("name", SETS)
-def test_the_real_sets_are_clean(name, real_data, capsys):
-    assert command(capsys, real_data / name) == {}
+def test_the_real_sets_have_no_exact_copy(name, real_data, capsys):
+    assert command(capsys, real_data / name, "--exact-only") == {}
 
 
 def test_every_labelled_split_of_a_published_set_is_read(copy_sample, capsys):
@@ -242,7 +249,7 @@ def test_every_labelled_split_of_a_published_set_is_read(copy_sample, capsys):
     for number in (3, 4):
         (root / f"val/images/val_{number}.JPEG").unlink()
     shutil.copy(next(root.glob("train/*/images/*")), root / "val/images/val_5.JPEG")
-    assert command(capsys, root.parent) == {"missing": 2, "leak": 1}
+    assert command(capsys, root.parent, "--exact-only") == {"missing": 2, "leak": 1}
 
 
 @pytest.mark.parametrize(
@@ -270,6 +277,19 @@ def test_without_class_names_the_training_labels_set_the_range():
     assert audit({"train": train, "val": TensorDataset(flat[20:], labels)}).findings == []
     shifted = TensorDataset(flat[20:], labels + 1)
     assert counts(audit({"train": train, "val": shifted}).findings) == {"bad-label": 5}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_whole_numbers_to_predict_are_no_bad_labels(seed):
+    random = np.random.default_rng(seed)
+    ages = [*range(60), *random.integers(20, 40, 200).tolist()]
+    degrees = random.integers(-10, 30, 100).tolist()
+    for train, val in [(ages, [3, 60, 85]), (degrees, [-12, 35])]:
+        splits = {"train": train, "val": val}
+        sets = {k: [(picture(random), label) for label in v] for k, v in splits.items()}
+        assert audit(sets).findings == []
+    marked = [(picture(random), age) for age in [*ages, -1]]
+    assert counts(audit({"train": marked}).findings) == {"bad-label": 1}
 
 
 def test_a_transform_may_be_called_transforms():

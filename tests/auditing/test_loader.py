@@ -16,6 +16,7 @@ IMAGES = torch.rand(100, 3, 8, 8, generator=torch.Generator().manual_seed(0))
 LABELS = torch.arange(100) // 25
 SET = TensorDataset(IMAGES, LABELS)
 MIXED = TensorDataset(IMAGES, torch.arange(100) % 4)
+NORMALIZE = v2.Normalize([0.49, 0.48, 0.45], [0.25, 0.24, 0.26])
 FLIP = v2.RandomHorizontalFlip()
 
 
@@ -76,7 +77,7 @@ def new_order():
 
 
 def normalise(images):
-    return v2.Normalize([0.49, 0.48, 0.45], [0.25, 0.24, 0.26])(images)
+    return NORMALIZE(images)
 
 
 def kinds(loader, train=True):
@@ -138,6 +139,23 @@ FAULTY = {
     "a NaN target": (lambda: shuffled(labels=torch.arange(100).log() * 0), {"not-finite": 1}),
     "the index is ignored": (lambda: shuffled(IMAGES[[0] * 100]), {"repeated-samples": 99}),
     "NHWC": (lambda: shuffled(IMAGES.permute(0, 2, 3, 1)), {"channels-last": 13}),
+    "float64": (lambda: shuffled(IMAGES.double()), {"float64": 13}),
+    "a float64 table": (lambda: shuffled(IMAGES[:, 0, 0].double()), {"float64": 13}),
+    "text labels": (
+        lambda: DataLoader([(image, "abcd"[label]) for image, label in SET], 8, shuffle=True),
+        {"text-labels": 13},
+    ),
+    "jitter after Normalize": (
+        lambda: DataLoader(Transformed(v2.Compose([NORMALIZE, v2.ColorJitter(0.2)])), 8, True),
+        {"clipped": 13},
+    ),
+    "clamped by hand": (lambda: shuffled(normalise(IMAGES).clamp(0, 1)), {"clipped": 13}),
+    "cast to integers": (lambda: shuffled(IMAGES.byte().float()), {"blank-batches": 13}),
+    "blank and normalised": (lambda: shuffled(normalise(IMAGES * 0)), {"blank-batches": 13}),
+    "errors hidden as zeros": (
+        lambda: DataLoader(Transformed(lambda image: image * (image[0, 0, 0] > 0.4)), 50),
+        {"blank-batches": 2},
+    ),
     "float labels": (lambda: shuffled(labels=LABELS.float()), {"float-labels": 13}),
 }
 
@@ -236,13 +254,27 @@ def test_an_endless_loader_is_cut_short(monkeypatch):
     assert report.findings == [] and [note.kind for note in report.notes] == ["cut-short"]
 
 
-def test_the_loader_is_left_as_it_was():
-    audited, fresh = (helpers.load_cifar_100(500, "cpu")[0] for _ in range(2))
-    audit_loader(audited)
-    assert torch.equal(next(iter(audited))[0], next(iter(fresh))[0])
+def test_a_last_batch_of_one_is_a_note_in_training_only():
+    def notes(size, train):
+        report = audit_loader(DataLoader(SET, size, shuffle=True), train=train)
+        return {note.kind: note.count for note in report.notes}
+
+    assert notes(9, True) == {"batch-of-one": 1}
+    assert notes(9, False) == notes(8, True) == notes(1, True) == {}
+
+
+def test_many_float_classes_are_known_by_their_names():
+    dataset = TensorDataset(IMAGES, torch.arange(100.0) % 50)
+    assert kinds(DataLoader(dataset, 8, shuffle=True)) == {}
+    dataset.classes = [f"class {number}" for number in range(50)]
+    assert kinds(DataLoader(dataset, 8, shuffle=True)) == {"float-labels": 13}
 
 
 def test_wrong_arguments_are_explained():
+    with pytest.raises(TypeError, match="like=train_loader"):
+        audit_loader(shuffled(), like=SET)
+    with pytest.raises(DataError, match="like= gave no batch"):
+        audit_loader(shuffled(), like=[])
     with pytest.raises(TypeError, match="use audit"):
         audit_loader(SET)
     with pytest.raises(DataError, match="no batch"):

@@ -3,6 +3,26 @@
 Each module has ``KINDS``, and ``check(splits)``, which yields an ``Example`` for each case.
 """
 
-from . import appearance, balance, class_mapping, copies, files, labels, odd_labels, passed_over
+from . import (
+    appearance,
+    balance,
+    class_mapping,
+    copies,
+    files,
+    labels,
+    near_copies,
+    odd_labels,
+    passed_over,
+)
 
-CHECKS = [files, labels, class_mapping, copies, odd_labels, balance, passed_over, appearance]
+CHECKS = [
+    files,
+    labels,
+    class_mapping,
+    copies,
+    near_copies,
+    odd_labels,
+    balance,
+    passed_over,
+    appearance,
+]

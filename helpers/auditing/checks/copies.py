@@ -1,6 +1,5 @@
 """Images with identical pixels, within a split and between splits."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from ..findings import Example, Item, Kind
@@ -31,7 +30,7 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
     first_seen: dict[bytes, Item] = {}
     for split in splits:
         refused = split.indices_with("bad-label")
-        for digest, indices in _groups(split).items():
+        for digest, indices in split.identical_groups().items():
             items = [Item(split.samples, index) for index in indices]
             if len(items) > 1:
                 yield Example(DUPLICATE, " = ".join(str(item) for item in items), items)
@@ -43,15 +42,6 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
                 continue
             for item in items:
                 yield Example(LEAK, f"{item} = {first_seen[digest]}", [item, first_seen[digest]])
-
-
-def _groups(split: Scanned) -> dict[bytes, list[int]]:
-    clutter = split.indices_with("clutter")  # an editor's copies, which have a note of their own
-    groups = defaultdict(list)
-    for index, facts in enumerate(split.facts):
-        if not facts.fault and index not in clutter:
-            groups[facts.digest].append(index)
-    return groups
 
 
 def _conflict(split: Scanned, items: list[Item]) -> Iterator[Example]:

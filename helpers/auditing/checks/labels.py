@@ -1,5 +1,6 @@
 """Labels that a model for the training classes could not be given."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,6 +16,9 @@ BAD_LABEL = Kind(
     lesson="04",
 )
 KINDS = [BAD_LABEL]
+
+_MOST_UNEVEN_CLASSES = 20  # more whole numbers than this, some far rarer, may well be ages
+_MOST_MARKS = 2  # for "no label", like -1; more negative numbers are amounts, like temperatures
 
 
 def check(splits: list[Scanned]) -> Iterator[Example]:
@@ -32,6 +36,9 @@ def bad_labels(split: Scanned, training: Scanned) -> dict[int, str]:
     classes = set(split.samples.classes or training.samples.classes)
     outputs = _model_outputs(split, training)
     bad = {label for label in set(split.labels) if _is_bad(label, outputs, classes)}
+    negative = {label for label in training.labels if isinstance(label, int) and label < 0}
+    if not classes and len(negative) > _MOST_MARKS:
+        bad = {label for label in bad if not isinstance(label, int)}
     reasons = {}
     if bad:
         for index, label in split.labels_read():
@@ -50,9 +57,15 @@ def _model_outputs(split: Scanned, training: Scanned) -> int:
     if training.samples.classes:
         return len(training.samples.classes)
     seen = set(training.labels) - {None}
-    if seen and seen == set(range(len(seen))):
+    if seen and seen == set(range(len(seen))) and not _may_be_amounts(training.labels):
         return len(seen)
     return len(split.samples.classes)
+
+
+def _may_be_amounts(labels: list[Any]) -> bool:
+    """Tell whole numbers to predict, such as ages, from the numbers of classes."""
+    counts = Counter(label for label in labels if label is not None).values()
+    return len(counts) > _MOST_UNEVEN_CLASSES and min(counts) < max(counts) / 3
 
 
 def _is_bad(label: Any, outputs: int, classes: set[str]) -> bool:

@@ -4,6 +4,30 @@ Each module has ``KINDS``, and ``check(run)``, which yields an ``Example`` for e
 weight is 0 is no case.
 """
 
-from . import coverage, float_labels, one_class_batches, order, randomness, values
+from . import (
+    batch_of_one,
+    blanks,
+    clipping,
+    coverage,
+    dtypes,
+    likeness,
+    one_class_batches,
+    order,
+    randomness,
+    stored_data,
+    values,
+)
 
-CHECKS = [coverage, randomness, values, float_labels, order, one_class_batches]
+CHECKS = [
+    coverage,
+    stored_data,
+    randomness,
+    values,
+    clipping,
+    blanks,
+    likeness,
+    dtypes,
+    order,
+    one_class_batches,
+    batch_of_one,
+]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sized
+from itertools import islice
 from typing import Any
 
 from torch.utils import data
@@ -34,7 +35,9 @@ _TOO_MANY_COPIES = 0.2  # a smaller share of the samples may be true duplicates 
 
 
 def check(run: Run) -> Iterator[Example]:
-    if run.first.indices is None:
+    if run.is_endless:
+        yield from _repeats_between_workers(run)
+    elif run.first.indices is None:
         expected = _expected_count(run.loader)
         yield from _repeats_by_content(run.first, expected)
         yield from _missed_by_count(run, expected)
@@ -42,6 +45,8 @@ def check(run: Run) -> Iterator[Example]:
         yield from _by_index(run)
     if not run.first.is_whole:
         text = "missed samples were not looked for"
+        if run.is_endless:
+            text = "it may be endless, so missed and repeated samples and order were not looked at"
         yield Example(CUT_SHORT, text, weight=len(run.first.digests))
 
 
@@ -80,6 +85,15 @@ def _by_index(run: Run) -> Iterator[Example]:
     yield Example(REPEATED, f"items {first_few(repeated)}", weight=counts.total() - len(counts))
 
 
+def _repeats_between_workers(run: Run) -> Iterator[Example]:
+    """Workers take turns, so if each runs the same stream, the first few batches are equal."""
+    workers = getattr(run.loader, "num_workers", 0)
+    first, *others = islice(run.first.digests_by_batch(), max(workers, 1))
+    if len(set(first) - run.first.flat) > 1 and others and all(first == other for other in others):
+        repeats = len(run.first.digests) * len(others) // workers
+        yield Example(REPEATED, "every worker gives the same samples", weight=repeats)
+
+
 def _expected_count(loader: Any) -> int | None:
     """Return the length of an epoch, if the dataset knows it or one process alone can show it."""
     dataset = getattr(loader, "dataset", None)
@@ -99,6 +113,7 @@ def _repeats_by_content(epoch: Epoch, expected: int | None) -> Iterator[Example]
     seen = len(epoch.digests)
     telling = [digest for digest in epoch.digests if digest not in epoch.flat]
     copies = len(telling) - len(set(telling))
+    are_tokens = not epoch.has_images and epoch.dtypes[0].kind != "f"  # short ones often recur
     wrapped = 0  # how many samples at the end repeat the start, as in a last batch that was filled
     for count in range(1, min(epoch.batch_sizes[-1], len(telling))):
         if telling[-count:] == telling[:count]:
@@ -107,13 +122,11 @@ def _repeats_by_content(epoch: Epoch, expected: int | None) -> Iterator[Example]
         yield Example(REPEATED, f"{seen:,} samples came from {expected:,}", weight=seen - expected)
     elif wrapped and expected is None:
         yield Example(REPEATED, "the epoch ends with the samples that began it", weight=wrapped)
-    elif copies > len(telling) * _TOO_MANY_COPIES:
+    elif copies > len(telling) * _TOO_MANY_COPIES and not are_tokens:
         yield Example(REPEATED, "their pixels are identical; audit the dataset too", weight=copies)
 
 
 def _missed_by_count(run: Run, expected: int | None) -> Iterator[Example]:
-    if not run.first.is_whole:
-        return
     first, second = len(run.first.digests), len(run.second.digests)
     if expected is None:
         expected = max(first, second)

@@ -21,7 +21,7 @@ def check(run: Run) -> Iterator[Example]:
     batches = []
     for labels in run.first.labels:
         if len(labels) > 1 and np.array_equal(labels, labels.round()):
-            batches.append(labels)
+            batches.append(labels.ravel())
     if not run.is_training or not batches:
         return
     _, counts = np.unique(np.concatenate(batches), return_counts=True)

@@ -24,7 +24,7 @@ _FEWEST_LABEL_CHANGES = 30
 
 def check(run: Run) -> Iterator[Example]:
     count = len(run.first.digests)
-    if not run.is_training or count < _FEWEST_SAMPLES:
+    if not run.is_training or run.is_endless or count < _FEWEST_SAMPLES:
         return
     if run.first.indices is not None:
         is_same = run.first.indices == run.second.indices
@@ -51,4 +51,4 @@ def _judge_by_content(run: Run) -> tuple[bool, bool]:
 
 
 def _all_labels(epoch: Epoch) -> list[float]:
-    return [label for batch in epoch.labels for label in batch.tolist()]
+    return [label for batch in epoch.labels for label in batch.ravel().tolist()]

@@ -9,6 +9,7 @@ import numpy as np
 from ...items import transform_is_random
 from ..epochs import Run, run_epoch, with_batches
 from ..findings import Example, Kind
+from .stored_data import drifting_samples
 
 SAME_AUGMENTATION = Kind(
     "same-augmentation",
@@ -31,6 +32,12 @@ _FEWEST_CHANGES = 12  # with fewer, two workers or two epochs could agree by luc
 
 
 def check(run: Run) -> Iterator[Example]:
+    examples = [example for example in _examples(run) if example.weight]
+    if examples and not drifting_samples(run):  # which also makes images differ, and is the cause
+        yield from examples
+
+
+def _examples(run: Run) -> Iterator[Example]:
     if run.first.indices is None:
         yield from _compare_epochs(run)
         return
@@ -80,6 +87,8 @@ def _compare_epochs(run: Run) -> Iterator[Example]:
     first, second = run.first.digests, run.second.digests
     if not run.first.is_whole or len(first) != len(second):
         return
+    if len(run.first.sample_shapes) > 1 and not run.first.has_images:
+        return  # a sequence's padding depends on its neighbours in the batch
     changed = (Counter(first) - Counter(second)).total()
     if not run.is_training:
         yield Example(RANDOM_TRANSFORM, f"of {len(first):,}", weight=changed)

@@ -41,17 +41,19 @@ _SMALLEST_SPAN = 0.05
 
 
 def check(run: Run) -> Iterator[Example]:
-    epoch = run.first
+    epoch, images = run.first, run.first.images
     yield Example(NOT_FINITE, f"of {len(epoch.batch_sizes):,}", weight=epoch.not_finite)
-    yield Example(CHANNELS_LAST, f"a batch has the shape {epoch.shape}", weight=epoch.channels_last)
-    if not epoch.lows:
+    yield Example(
+        CHANNELS_LAST, f"a batch has the shape {images.shape}", weight=images.channels_last
+    )
+    if not images.lows:
         return
-    lows, highs = np.min(epoch.lows, axis=0), np.max(epoch.highs, axis=0)
+    lows, highs = images.channel_ranges()
     text = f"the values run from {lows.min():.3g} to {highs.max():.3g}"
-    is_too_wide = np.median(epoch.spreads) > _LARGEST_STD
-    is_all_zero = not lows.any() and not highs.any()
-    is_too_narrow = (highs - lows).max() < _SMALLEST_SPAN and not is_all_zero
+    is_too_wide = np.median(images.spreads) > _LARGEST_STD
+    is_blank = set(epoch.digests) <= epoch.flat  # which has a check of its own
+    is_too_narrow = (highs - lows).max() < _SMALLEST_SPAN and not is_blank
     if is_too_wide and highs.max() > _LARGEST_VALUE:
-        yield Example(UNSCALED, text, weight=len(epoch.lows))
+        yield Example(UNSCALED, text, weight=len(images.lows))
     elif is_too_wide or is_too_narrow:
-        yield Example(SCALED_TWICE, text, weight=len(epoch.lows))
+        yield Example(SCALED_TWICE, text, weight=len(images.lows))

@@ -1,1 +1,1 @@
-"""A result as text, JSON or HTML. Nothing here checks anything."""
+"""A result as text, JSON, a table or HTML. Nothing here checks anything."""

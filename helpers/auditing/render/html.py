@@ -1,14 +1,11 @@
 """A report for a notebook, with thumbnails."""
 
-import base64
-import io
-
 import jinja2
 
 from ...errors import printable
 from ..findings import Example, Result
-from ..scanning import picture_of
 from .lines import examples_to_show, head
+from .thumbnails import thumbnail_address
 
 _MOST_THUMBNAILS = 4  # for one example
 
@@ -56,14 +53,5 @@ def as_html(result: Result) -> str:
 
 
 def _thumbnails(example: Example) -> list[str]:
-    """Return a small picture of each readable sample, as an address that holds the PNG itself."""
-    sources = []
-    for item in example.items[:_MOST_THUMBNAILS]:
-        picture = picture_of(item.split, item.position)
-        if picture is None:
-            continue
-        picture.thumbnail((96, 96))
-        png = io.BytesIO()
-        picture.save(png, "PNG")
-        sources.append(f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}")
-    return sources
+    sources = [thumbnail_address(item, 96, "PNG") for item in example.items[:_MOST_THUMBNAILS]]
+    return [source for source in sources if source]

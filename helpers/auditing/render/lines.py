@@ -17,7 +17,7 @@ def head(result: Result) -> list[str]:
         lines.append(f"{split.name}: {', '.join(facts)}, from {split.description}")
     for split in result._splits:
         lines += [remark for remark in remarks_on(split) if remark not in lines]
-    return lines
+    return [*lines, *result._remarks]
 
 
 def remarks_on(split: Samples) -> list[str]:

@@ -1,5 +1,6 @@
 """Paths, and the bytes of a file, with errors that say what to do."""
 
+import codecs
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,10 @@ PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 * 1024**3
 GZIP_START = b"\x1f\x8b"
+_AUDIT_REPORT_STARTS = (
+    b"kind,split,index,path,label,group\r\n",
+    b"<!DOCTYPE html><!-- helpers audit -->",
+)
 
 
 def absolute(path: PathLike) -> Path:
@@ -60,3 +65,9 @@ def first_bytes(path: PathLike, count: int) -> bytes:
             return file.read(count)
     except OSError:
         return b""
+
+
+def is_audit_report(path: Path) -> bool:
+    """Know what the audit's ``--csv`` and ``--html`` write, which is not data."""
+    start = first_bytes(path, 64).removeprefix(codecs.BOM_UTF8)
+    return start.startswith(_AUDIT_REPORT_STARTS)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...samples import Problem
-from .files import is_clutter
+from .files import is_audit_report, is_clutter
 from .images import has_image_suffix
 from .split_names import ROLES, are_splits
 
@@ -64,7 +64,7 @@ def contents_of(folder: str | Path) -> Contents:
             contents.folders.append(entry.name)
         elif has_image_suffix(entry.name):
             contents.images.append(entry.name)
-        else:
+        elif not (entry.name.lower().endswith((".csv", ".html")) and is_audit_report(Path(entry))):
             contents.other_files.append(entry.name)
     return contents
 

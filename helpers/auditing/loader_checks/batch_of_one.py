@@ -1,0 +1,16 @@
+"""A last training batch of one sample."""
+
+from collections.abc import Iterator
+
+from ..epochs import Run
+from ..findings import Example, Kind
+
+BATCH_OF_ONE = Kind("batch-of-one", "Training batches that hold one sample")
+KINDS = [BATCH_OF_ONE]
+
+
+def check(run: Run) -> Iterator[Example]:
+    sizes = run.first.batch_sizes
+    if run.is_training and max(sizes) > 1:
+        text = "batch normalisation may refuse such a batch; drop_last=True leaves it out"
+        yield Example(BATCH_OF_ONE, text, weight=sizes.count(1))

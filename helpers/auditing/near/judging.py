@@ -1,0 +1,104 @@
+"""Deciding which proposed pairs show one picture.
+
+Two handwritten 1s agree more closely than a photo and its own JPEG do. So the simpler an image is,
+and the more images look like it, the more closely a copy of it has to agree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from .aligning import aligned_detail
+from .search import Proposals, Search
+from .windows import SIDE, unit_vectors
+
+# The agreement that is needed: points to draw straight lines between.
+_NEEDED_BY_GREY_BITS = {0.8: 0.99, 1.4: 0.96, 2.0: 0.87, 2.6: 0.78}
+_NEEDED_BY_PATTERNS = {1.1: 1.01, 1.5: 0.985, 3.0: 0.9, 5.0: 0.78}
+_NEEDED_BY_CROWD = {0.6: 0.78, 0.9: 0.96, 0.96: 0.997}
+# Frames of one video are a crowd too, but of detailed images, and for those this is enough.
+_DETAILED_PATTERNS, _ENOUGH_IF_DETAILED = 5.0, 0.96
+
+_CROWD = 80  # images; a burst of fewer is not taken for a crowd of look-alikes
+_MOST_IMAGES_TO_POLL = 20_000
+
+
+class Twins(NamedTuple):
+    later: int
+    earlier: int
+    agreement: float
+
+
+def twins_among(
+    pairs: Proposals, search: Search, thumbnails: np.ndarray, sizes: np.ndarray
+) -> list[Twins]:
+    """Judge the pairs. ``sizes`` has each image's width and height, up to the thumbnail's."""
+    if len(pairs.later) == 0:
+        return []
+    views = [search.views[number] for number in pairs.views]
+    crops_earlier = np.array([view.crops_earlier for view in views])
+    is_mirrored = np.array([view.is_mirrored for view in views])
+    wide_ones = np.where(crops_earlier, pairs.earlier, pairs.later)
+    narrow_ones = np.where(crops_earlier, pairs.later, pairs.earlier)
+
+    smaller = np.minimum(sizes[wide_ones], sizes[narrow_ones])
+    wide = _no_sharper_than(smaller, thumbnails[wide_ones], sizes[wide_ones])
+    narrow = _no_sharper_than(smaller, thumbnails[narrow_ones], sizes[narrow_ones])
+    wide[is_mirrored] = wide[is_mirrored, :, ::-1]
+    wide_detail, detail = aligned_detail(wide, narrow, [view.across for view in views])
+    agreement = (unit_vectors(wide_detail) * unit_vectors(detail)).sum(axis=1)
+
+    # The dearer tests are spent only on the pairs that are left.
+    left = np.flatnonzero(agreement > min(_NEEDED_BY_PATTERNS.values()))
+    left = left[agreement[left] > _needed(_patterns(detail[left]), _NEEDED_BY_PATTERNS)]
+    grey_bits = np.maximum(_grey_bits(wide[left]), _grey_bits(narrow[left]))
+    left = left[agreement[left] > _needed(grey_bits, _NEEDED_BY_GREY_BITS)]
+    crowd = _crowd_similarity(search.whole[narrow_ones[left]], search.whole)
+    needed = _needed(crowd, _NEEDED_BY_CROWD)
+    is_detailed = _patterns(detail[left]) > _DETAILED_PATTERNS
+    needed[is_detailed] = np.minimum(needed[is_detailed], _ENOUGH_IF_DETAILED)
+    left = left[agreement[left] > needed]
+
+    columns = (pairs.later, pairs.earlier, agreement)
+    return [Twins(*(column[index].item() for column in columns)) for index in left]
+
+
+def _needed(values: np.ndarray, points: dict[float, float]) -> np.ndarray:
+    needed: np.ndarray = np.interp(values, list(points), list(points.values()))
+    return needed
+
+
+def _no_sharper_than(limits: np.ndarray, thumbnails: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Take away the detail that a very small copy has lost, so that the two can be compared."""
+    images = thumbnails.astype(np.float32)
+    for index in np.flatnonzero((sizes > limits).any(axis=1)):
+        small = Image.fromarray(thumbnails[index]).resize(limits[index].tolist())
+        images[index] = np.asarray(small.resize((SIDE, SIDE)))
+    return images
+
+
+def _grey_bits(images: np.ndarray) -> np.ndarray:
+    """Return the entropy of ten grey levels: about 1 for ink on paper, and 3 for a photo."""
+    pixels = images.reshape(-1, SIDE * SIDE)
+    darkest, lightest = pixels.min(axis=1, keepdims=True), pixels.max(axis=1, keepdims=True)
+    levels = ((pixels - darkest) / (lightest - darkest + 1) * 10).astype(np.uint8)
+    shares = np.stack([(levels == level).mean(axis=1) for level in range(10)], axis=1)
+    bits: np.ndarray = -(shares * np.log2(shares + 1e-9)).sum(axis=1)
+    return bits
+
+
+def _patterns(detail: np.ndarray) -> np.ndarray:
+    """Return how many different rows there are, in effect: 1 for stripes, and 7 for a photo."""
+    row_products = detail @ detail.mT
+    energy = np.trace(row_products, axis1=1, axis2=2)
+    effective_rank: np.ndarray = energy**2 / (row_products**2).sum(axis=(1, 2))
+    return effective_rank
+
+
+def _crowd_similarity(sketches: np.ndarray, everyone: np.ndarray) -> np.ndarray:
+    """Return the similarity that a whole crowd of other images reach with each of these."""
+    if len(everyone) <= _CROWD:
+        return np.zeros(len(sketches))
+    polled = everyone[:: len(everyone) // _MOST_IMAGES_TO_POLL + 1]
+    return np.partition(sketches @ polled.T, -_CROWD, axis=1)[:, -_CROWD]
