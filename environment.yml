@@ -15,6 +15,7 @@ dependencies:
   - jinja2>=3.1
   - requests>=2.32.3
   - urllib3>=2.2
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   - filelock>=3.16
   - platformdirs>=4.3

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 
@@ -12,6 +13,7 @@ from benchmarks.contenders import CONTENDERS, Setting, prepare
 from benchmarks.jobs import JOBS, write_data
 
 from .conftest import ROOT
+from .making import picture
 
 pytestmark = pytest.mark.slow
 
@@ -51,3 +53,12 @@ def test_the_readers_benchmark_runs_each_job_at_two_sizes():
     command = [sys.executable, "benchmarks/reading.py", "--scale", "0.002", "--rounds", "1"]
     report = subprocess.check_output([*command, "--against", "."], cwd=ROOT, text=True)
     assert report.count("x the other's") == 6 and report.count("x the file") == 2
+
+
+def test_the_near_copies_benchmark(tmp_path):
+    images = np.stack([picture(seed, (32, 32, 3)) for seed in range(3)])
+    np.savez(tmp_path / "pairs.npz", pairs=np.stack([images // 2, images[[0, 1, 1]]], axis=1))
+    options = ["--pairs", tmp_path / "pairs.npz", "--photos", "4", "--only", "audit"]
+    command = [sys.executable, "-m", "benchmarks.near_copies", *options]
+    report = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert "2 of the 3 known pairs" in report and re.search(r"mirrored +audit 100%", report)

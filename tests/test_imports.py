@@ -39,7 +39,7 @@ MAY_IMPORT = {
     "loaders": [*BASE, "formats.common.files", "datasets", "items", "pixels", "workers", "loaders"],
     "auditing.findings": ["errors", "samples"],
     "auditing.scanning": ["errors", "samples", "formats.common", "auditing.near.windows"],
-    "auditing.near": ["auditing.near"],
+    "auditing.near": ["workers", "auditing.near"],
     "auditing.checks": [*FINDINGS, "formats.common.odd_labels", "auditing.near", "auditing.checks"],
     "auditing.loader_checks": [*FINDINGS, "items", "auditing.epochs", "auditing.loader_checks"],
     "auditing.render": [*FINDINGS, "workers", "auditing.render"],

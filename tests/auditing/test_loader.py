@@ -289,3 +289,12 @@ def test_padded_batches_are_audited_by_their_first_feature():
     trips[0][0][0] = float("nan")
     in_order = helpers.audit_loader(DataLoader(trips, 6, collate_fn=collate))
     assert {finding.kind for finding in in_order.findings} == {"not-finite", "one-class-batches"}
+
+
+def test_the_two_traps_of_random_split():
+    train, val = data.random_split(Transformed(torch.clone), [80, 20])
+    assert kinds(DataLoader(val, 8), train=False) == {}
+    train.dataset.transform = FLIP
+    assert list(kinds(DataLoader(val, 8), train=False)) == ["random-transform"]
+    (leak,) = helpers.audit({"train": train.dataset, "val": val}).findings
+    assert (leak.kind, leak.count) == ("leak", 20)

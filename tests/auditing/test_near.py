@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pytest
 import torch
@@ -8,6 +6,7 @@ from torch.utils.data import Subset
 from torchvision.datasets import ImageFolder
 
 import helpers
+from benchmarks.edits import EDITS, cropped, recompressed
 from helpers import audit, locate
 from helpers.auditing.grouping import joined
 
@@ -18,29 +17,6 @@ def scene(seed, size=(160, 120)):
     """Make a picture that has detail at every scale, as a photo has."""
     layers = [np.asarray(picture([seed, n], (n, n, 3)).resize(size), float) for n in (3, 7, 15, 31)]
     return Image.fromarray(np.average(layers, axis=0, weights=[3, 2, 2, 1]).astype(np.uint8))
-
-
-def cropped(image, left, top, right, bottom):
-    width, height = image.size
-    return image.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))
-
-
-def recompressed(image):
-    file = io.BytesIO()
-    image.save(file, "JPEG", quality=30)
-    return Image.open(file)
-
-
-EDITS = {
-    "a quarter": lambda image: image.resize((image.width // 4, image.height // 4)),
-    "quality 30": recompressed,
-    "brighter": lambda image: ImageEnhance.Brightness(image).enhance(1.3),
-    "grey": lambda image: image.convert("L"),
-    "mirrored": ImageOps.mirror,
-    "trimmed": lambda image: cropped(image, 0.05, 0.05, 0.05, 0.05),
-    "trimmed on two sides": lambda image: cropped(image, 0.05, 0, 0, 0.05),
-    "cropped": lambda image: cropped(image, 0.125, 0.125, 0.125, 0.125),
-}
 
 
 def pairs(report, kind="near-leak"):

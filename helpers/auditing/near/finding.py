@@ -1,25 +1,34 @@
 """From the thumbnails of some splits to their near copies."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ...workers import stopping
 from .judging import Twins, twins_among
-from .search import Search
+from .search import IMAGES_AT_ONCE, Search, pieces
 
 _QUIET_SECONDS = 5
+_MOST_THREADS = 8  # each needs memory, and they take turns at the Python between the products
 
 
-def near_copies(
-    thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[range]
-) -> Iterator[Twins]:
-    """Yield twins. Each split is searched by itself, so that a burst in one hides no leak."""
+def near_copies(thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[range]) -> list[Twins]:
+    """Return the twins. Each split is searched by itself, so that a burst in one hides no leak."""
     search = Search(thumbnails)
-    jobs = [(later, earlier) for n, later in enumerate(splits) for earlier in splits[: n + 1]]
-    total = sum(len(later) for later, earlier in jobs if earlier)
-    with tqdm(total=total, desc="Near copies", unit="image", delay=_QUIET_SECONDS) as bar:
-        for later, earlier in jobs:
-            for pairs in search.proposals(later, earlier):
-                yield from twins_among(pairs, search, thumbnails, sizes)
-                bar.update(pairs.images_searched)
+    jobs = []
+    for number, later in enumerate(splits):
+        for earlier in filter(None, splits[: number + 1]):
+            jobs += [(rows, earlier) for rows in pieces(later, IMAGES_AT_ONCE)]
+
+    def run(job: tuple[slice, range]) -> list[Twins]:
+        return twins_among(search.proposals(*job), search, thumbnails, sizes)
+
+    # Our threads share out all of the work. NumPy's own would share only the matrix products.
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    with threadpool_limits(1, "blas"), stopping(ThreadPoolExecutor(threads)) as pool:
+        results = tqdm(pool.map(run, jobs), "Near copies", len(jobs), delay=_QUIET_SECONDS)
+        return [twins for found in results for twins in found]

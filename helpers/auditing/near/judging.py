@@ -17,10 +17,11 @@ from .windows import SIDE, unit_vectors
 _NEEDED_BY_GREY_BITS = {0.8: 0.99, 1.4: 0.96, 2.0: 0.87, 2.6: 0.78}
 _NEEDED_BY_PATTERNS = {1.1: 1.01, 1.5: 0.985, 3.0: 0.9, 5.0: 0.78}
 _NEEDED_BY_CROWD = {0.6: 0.78, 0.9: 0.96, 0.96: 0.997}
-# Frames of one video are a crowd too, but of detailed images, and for those this is enough.
-_DETAILED_PATTERNS, _ENOUGH_IF_DETAILED = 5.0, 0.96
+_LEAST_AGREEMENT, _ENOUGH_IN_A_BURST = 0.78, 0.96
 
-_CROWD = 80  # images; a burst of fewer is not taken for a crowd of look-alikes
+_DETAILED = 5.0  # patterns
+_PLAIN_GROUND = 2.5  # grey bits
+_FEW, _CROWD = 10, 80  # images; a burst of fewer than 80 is not taken for a crowd
 _MOST_IMAGES_TO_POLL = 20_000
 
 
@@ -49,16 +50,17 @@ def twins_among(
     wide_detail, detail = aligned_detail(wide, narrow, [view.across for view in views])
     agreement = (unit_vectors(wide_detail) * unit_vectors(detail)).sum(axis=1)
 
-    # The dearer tests are spent only on the pairs that are left.
-    left = np.flatnonzero(agreement > min(_NEEDED_BY_PATTERNS.values()))
-    left = left[agreement[left] > _needed(_patterns(detail[left]), _NEEDED_BY_PATTERNS)]
-    grey_bits = np.maximum(_grey_bits(wide[left]), _grey_bits(narrow[left]))
-    left = left[agreement[left] > _needed(grey_bits, _NEEDED_BY_GREY_BITS)]
-    crowd = _crowd_similarity(search.whole[narrow_ones[left]], search.whole)
-    needed = _needed(crowd, _NEEDED_BY_CROWD)
-    is_detailed = _patterns(detail[left]) > _DETAILED_PATTERNS
-    needed[is_detailed] = np.minimum(needed[is_detailed], _ENOUGH_IF_DETAILED)
-    left = left[agreement[left] > needed]
+    # The other measures are dearer, so they are taken only of the pairs that could pass.
+    hopeful = np.flatnonzero(agreement > _LEAST_AGREEMENT)
+    patterns = _patterns(detail[hopeful])
+    grey_bits = np.maximum(_grey_bits(wide[hopeful]), _grey_bits(narrow[hopeful]))
+    needed = np.maximum(
+        _needed(patterns, _NEEDED_BY_PATTERNS), _needed(grey_bits, _NEEDED_BY_GREY_BITS)
+    )
+    passes = agreement[hopeful] > needed
+    left, patterns, grey_bits = hopeful[passes], patterns[passes], grey_bits[passes]
+    sketches = search.whole[narrow_ones[left]]
+    left = left[agreement[left] > _needed_in_crowd(sketches, search.whole, patterns, grey_bits)]
 
     columns = (pairs.later, pairs.earlier, agreement)
     return [Twins(*(column[index].item() for column in columns)) for index in left]
@@ -96,9 +98,23 @@ def _patterns(detail: np.ndarray) -> np.ndarray:
     return effective_rank
 
 
-def _crowd_similarity(sketches: np.ndarray, everyone: np.ndarray) -> np.ndarray:
-    """Return the similarity that a whole crowd of other images reach with each of these."""
-    if len(everyone) <= _CROWD:
-        return np.zeros(len(sketches))
+def _needed_in_crowd(
+    sketches: np.ndarray, everyone: np.ndarray, patterns: np.ndarray, grey_bits: np.ndarray
+) -> np.ndarray:
+    """Return the agreement that is needed, going by how many other images look like each."""
     polled = everyone[:: len(everyone) // _MOST_IMAGES_TO_POLL + 1]
-    return np.partition(sketches @ polled.T, -_CROWD, axis=1)[:, -_CROWD]
+    similarities = sketches @ polled.T
+    needed = _needed(_reached_by(_CROWD, similarities), _NEEDED_BY_CROWD)
+    # Frames of one video are a crowd too, but of detailed images.
+    needed = np.where(patterns > _DETAILED, np.minimum(needed, _ENOUGH_IN_A_BURST), needed)
+    # On plain ground, as in a shop's catalogue, a few look-alikes are already a reason for doubt.
+    among_few = _needed(_reached_by(_FEW, similarities), _NEEDED_BY_CROWD)
+    among_few = np.minimum(among_few, _ENOUGH_IN_A_BURST)
+    return np.where(grey_bits < _PLAIN_GROUND, np.maximum(needed, among_few), needed)
+
+
+def _reached_by(count: int, similarities: np.ndarray) -> np.ndarray:
+    """Return the similarity that so many images of each row reach."""
+    if similarities.shape[1] <= count:
+        return np.zeros(len(similarities))
+    return np.partition(similarities, -count, axis=1)[:, -count]

@@ -1,6 +1,5 @@
 """Proposing pairs: for each image, the few earlier ones whose coarse sketches are most alike."""
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -17,7 +16,11 @@ _MIDDLE = Span(zoom=0.8)
 _SPANS = [WHOLE, _MIDDLE, Span(zoom=0.78, shift=-3.3), Span(zoom=0.78, shift=3.3)]
 _PROPOSALS = 3  # for each image
 _LEAST_SIMILARITY = 0.55
-_QUERIES_AT_ONCE, _MOST_IN_A_TILE = 512, 2048  # so that their similarities stay in the CPU's cache
+IMAGES_AT_ONCE, _MOST_IN_A_TILE = 256, 1024  # so that their similarities stay in the CPU's cache
+
+# Judging a pair costs far more than proposing it. In a large set, that is kept for the pairs
+# that are well ahead of the twelfth best.
+_RIVALS, _LEAD_OVER_RIVAL, _SIMILAR_ENOUGH = 12, 0.06, 0.85
 
 
 class View(NamedTuple):
@@ -35,12 +38,12 @@ class Proposals(NamedTuple):
     later: np.ndarray
     earlier: np.ndarray
     views: np.ndarray
-    images_searched: int
 
 
 class Search:
     def __init__(self, thumbnails: np.ndarray) -> None:
-        self.views = _views(len(thumbnails))
+        self._is_large = len(thumbnails) > MOST_IMAGES_FOR_ALL_VIEWS
+        self.views = _views(self._is_large)
         self.whole = _sketches(thumbnails, View())
         of_window = cache(lambda view: _sketches(thumbnails, view))
         self._sides = []  # for each view, the sketches for the later and for the earlier image
@@ -51,17 +54,15 @@ class Search:
             else:
                 self._sides.append((windows, self.whole))
 
-    def proposals(self, queries: range, references: range) -> Iterator[Proposals]:
-        """Look among the references for each query, but only at those that come before it."""
+    def proposals(self, rows: slice, references: range) -> Proposals:
+        """Look among the references for each of these images, but only at those before it."""
         # A tile gives one winner in each view, so even a small set is cut into several.
         tile_size = min(max(len(references) // 4, 1), _MOST_IN_A_TILE)
-        for rows in _pieces(queries, _QUERIES_AT_ONCE):
-            before = range(references.start, min(references.stop, rows.stop))
-            winners = []
-            for columns in _pieces(before, tile_size):
-                winners += self._winners(rows, columns)
-            if winners:
-                yield self._best_of(winners, rows)
+        before = range(references.start, min(references.stop, rows.stop))
+        winners = []
+        for columns in pieces(before, tile_size):
+            winners += self._winners(rows, columns)
+        return self._best_of(winners, rows)
 
     def _winners(self, rows: slice, columns: slice) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each row's best column and its similarity, in each view."""
@@ -80,15 +81,21 @@ class Search:
     def _best_of(self, winners: list[tuple[np.ndarray, np.ndarray]], rows: slice) -> Proposals:
         positions = np.stack([position for position, _ in winners], axis=1)
         similarities = np.stack([similarity for _, similarity in winners], axis=1)
-        top = np.argsort(-similarities, axis=1)[:, :_PROPOSALS]
-        row, rank = np.nonzero(np.take_along_axis(similarities, top, axis=1) > _LEAST_SIMILARITY)
-        winner = top[row, rank]
-        views = winner % len(self.views)
-        return Proposals(rows.start + row, positions[row, winner], views, len(positions))
+        order = np.argsort(-similarities, axis=1)
+        ranked = np.take_along_axis(similarities, order, axis=1)
+        best = ranked[:, :_PROPOSALS]
+        is_proposed = best > _LEAST_SIMILARITY
+        if self._is_large:
+            rival = ranked[:, :_RIVALS][:, -1:]
+            is_proposed &= best > rival + _LEAD_OVER_RIVAL
+            is_proposed[:, 0] |= best[:, 0] > _SIMILAR_ENOUGH  # in a burst, none has a lead
+        row, rank = np.nonzero(is_proposed)
+        winner = order[row, rank]
+        return Proposals(rows.start + row, positions[row, winner], winner % len(self.views))
 
 
-def _views(images: int) -> list[View]:
-    if images > MOST_IMAGES_FOR_ALL_VIEWS:
+def _views(is_large: bool) -> list[View]:
+    if is_large:
         middle = View(_MIDDLE, _MIDDLE)
         return [View(), View(is_mirrored=True), middle, middle._replace(crops_earlier=True)]
     views = [View(), View(is_mirrored=True)]
@@ -104,7 +111,7 @@ def _sketches(thumbnails: np.ndarray, view: View) -> np.ndarray:
     sharp = [sampling(_POINTS, 1.5, span, margin=2) for span in (view.down, view.across)]
     blurred = [sampling(_POINTS, 4, span, margin=2) for span in (view.down, view.across)]
     sketches = []
-    for rows in _pieces(range(len(thumbnails)), _QUERIES_AT_ONCE):
+    for rows in pieces(range(len(thumbnails)), IMAGES_AT_ONCE):
         images = thumbnails[rows].astype(np.float32)
         if view.is_mirrored:
             images = images[:, :, ::-1].copy()
@@ -113,5 +120,5 @@ def _sketches(thumbnails: np.ndarray, view: View) -> np.ndarray:
     return np.concatenate(sketches)
 
 
-def _pieces(positions: range, size: int) -> list[slice]:
+def pieces(positions: range, size: int) -> list[slice]:
     return [slice(start, min(start + size, positions.stop)) for start in positions[::size]]
