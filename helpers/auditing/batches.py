@@ -1,6 +1,6 @@
 """Taking anyone's batch apart: into its samples, and their labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ def _inputs_and_labels(batch: Any) -> tuple[Any, Any]:
 
 def _are_views(inputs: list[Any] | tuple[Any, ...], labels: Any) -> bool:
     """Tell a few whole batches, such as two augmented views, from a list of single samples."""
-    shapes = [getattr(part, "shape", ()) for part in inputs]
+    shapes: list[Sequence[int]] = [getattr(part, "shape", ()) for part in inputs]
     if not all(shapes) or len({shape[0] for shape in shapes}) != 1:
         return False
     if is_one_each(labels) and len(labels) != len(inputs):

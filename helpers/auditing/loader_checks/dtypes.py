@@ -56,7 +56,7 @@ def _float_labels(run: Run) -> Iterator[Example]:
     is_counting = len(values) > 2 and values[0] == 0 and values[-1] < 2 * len(values)
     if not is_counting or not np.array_equal(values, values.round()):
         return
-    is_few_and_even = len(values) <= _MOST_UNNAMED_CLASSES and counts.min() >= counts.max() / 5
+    is_few_and_even = len(values) <= _MOST_UNNAMED_CLASSES and counts.min() >= counts.max() / 3
     if is_few_and_even or _names_classes(run):
         text = f"they are {batches[0].dtype}, 0 to {values[-1]:.0f}"
         yield Example(FLOAT_LABELS, text, weight=len(batches))
