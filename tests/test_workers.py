@@ -17,7 +17,7 @@ import os, pathlib, sys, time
 import helpers.auditing.scanning
 from helpers.__main__ import main
 
-def stall(*arguments):
+def stall(*arguments, **keywords):
     pathlib.Path(f"{os.getpid()}.pid").touch()
     time.sleep(600)
 

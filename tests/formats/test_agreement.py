@@ -117,7 +117,7 @@ def test_the_dataset_and_the_audit_give_the_set_or_both_refuse(layout, data):
         given_path = data.draw(st.sampled_from([str(path), folder]))
         nothing = dict.fromkeys(["path_column", "label_column", "image_dir", "encoding"])
         with in_threads():
-            report = or_none(lambda: audit_paths([given_path], **nothing))
+            report = or_none(lambda: audit_paths([given_path], near=True, **nothing))
         event(f"{layout}: {'refused' if dataset is None else 'read'}")
         if dataset is None:
             assert not must_read and (report is None or report.findings)
