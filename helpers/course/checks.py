@@ -6,16 +6,20 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 
+from .verdicts import verdict
+
 
 @contextmanager
 def check(label: str) -> Iterator[None]:
     """Run the asserts of an exercise and print one line: not attempted, a hint, or correct.
 
-    A failure does not stop the notebook, unless ``HELPERS_STRICT=1`` or nbgrader is marking it.
+    An error in the answer is shown with its line. A failure does not stop the notebook, unless
+    ``HELPERS_STRICT=1`` or nbgrader is marking it.
 
     Args:
         label: The exercise's number, such as ``"3.1"``.
     """
+    check_frame = sys._getframe(2)  # this function, then contextlib, then the check's cell
     try:
         # nbgrader gives no marks to a cell with anything on stderr.
         with warnings.catch_warnings(action="ignore"), redirect_stderr(sys.stdout):
@@ -23,16 +27,6 @@ def check(label: str) -> Iterator[None]:
     except Exception as error:
         if os.environ.get("HELPERS_STRICT") == "1" or os.environ.get("NBGRADER_EXECUTION"):
             raise
-        print(f"Exercise {label}: {_verdict(error)}")
+        print(f"Exercise {label}: {verdict(error, check_frame)}")
     else:
         print(f"Exercise {label}: correct!")
-
-
-def _verdict(error: Exception) -> str:
-    message = " ".join(str(error).split())
-    if isinstance(error, NotImplementedError) and not message:  # torch raises it too, with words
-        return "not attempted yet."
-    if isinstance(error, AssertionError):
-        return f"not right yet. {message}".strip()
-    advice = " Have you run all the cells above?" if isinstance(error, NameError) else ""
-    return f"not right yet. Your code raised {type(error).__name__}: {message}{advice}"

@@ -46,10 +46,10 @@ def locate(name: str) -> Path:
         return folder
     if name not in _announced:
         _announced.add(name)
-        notice = f"Using the bundled sample of {name} ({published.sample}).\n"
+        notice = f"Using the bundled sample of {name} ({published.sample}). "
         if folder.exists():
-            notice += f"Your copy in {folder} lacks {first_few(lacking)}.\n"
-        notify(f"{notice}For the full set, run: {download_command(name)}")
+            notice += f"Your copy in {folder} lacks {first_few(lacking)}. "
+        notify(f"{notice}For the full set: {download_command(name)}")
     return SAMPLES / published.layout.folder
 
 

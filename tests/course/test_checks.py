@@ -1,8 +1,12 @@
 import warnings
 
 import pytest
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell, new_notebook
 
 from helpers import check
+
+COMPARE = "Compare what you return with what the exercise asks for."
 
 
 @pytest.mark.parametrize(
@@ -10,8 +14,7 @@ from helpers import check
     [
         (NotImplementedError(), "not attempted yet."),
         (AssertionError("Count the\nrows."), "not right yet. Count the rows."),
-        (KeyError(3), "not right yet. Your code raised KeyError: 3"),
-        (NotImplementedError("op"), "not right yet. Your code raised NotImplementedError: op"),
+        (KeyError(3), f"not right yet. The check stopped at KeyError: 3. {COMPARE}"),
     ],
 )
 def test_a_failure_prints_one_line_and_carries_on(error, verdict, capsys):
@@ -37,3 +40,48 @@ def test_it_raises_when_marking(setting, error, monkeypatch):
 def test_an_interrupt_is_not_swallowed():
     with pytest.raises(KeyboardInterrupt), check("3.1"):
         raise KeyboardInterrupt
+
+
+LESSON = """
+from helpers import check
+def halve(number):
+    return number / 2
+def apply(function, value):
+    return function(value)
+"""
+STUB = "def count_images(batch):\n    raise NotImplementedError"
+CHECK = """
+with check("0.1"):
+    def through_the_lesson(batch):
+        return apply(count_images, batch)
+    assert through_the_lesson([1]) != 2, "One is not two."
+    assert count_images([1, 2]) == 2, "Count them."
+"""
+ANSWERS = {
+    "count_images(batch):\n    raise NotImplementedError": "not attempted yet.\n",
+    "count_images(batch):\n    return len(bacth)": (
+        "Your code raised NameError: name 'bacth' is not defined. See line 2, in count_images: "
+        "`return len(bacth)`. Did you mean: 'batch'?"
+    ),
+    "count_images(batch):\n    return batch.cuont(1)": "Did you mean: 'count'?",
+    "count_images(batch):\n    return numpy.size(batch)": "Is it defined, or imported",
+    "count_images(batch):\n    pass\n    return halve(batch)": "line 3, in count_images",
+    "count_images(batch):\n    assert 0, 'Mine'": "raised AssertionError: Mine. See line 2",
+    "count_images(batch):\n    raise NotImplementedError('op')": "NotImplementedError: op. See",
+    "count_images(batch):\n    len(batch)": "It returned nothing: count_images needs a return",
+    "count_images(batch):\n    return 1": "not right yet. Count them.\n",
+    "count_images():\n    return 1": "takes 0 positional arguments",
+    "count_image(batch):\n    return len(batch)": "the check calls count_images: keep that name",
+}
+
+
+def test_in_a_notebook_a_mistake_is_shown_with_the_readers_own_line():
+    sources = [LESSON, CHECK]
+    for answer in ANSWERS:
+        sources += [STUB, f"def {answer}", CHECK]
+    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
+    NotebookClient(notebook).execute()
+    never_ran, *verdicts = [cell.outputs[0].text for cell in notebook.cells if cell.source == CHECK]
+    assert "'count_images' is not defined. Run all the cells above" in never_ran
+    for verdict, expected in zip(verdicts, ANSWERS.values(), strict=True):
+        assert expected in verdict and verdict.count("\n") == 1

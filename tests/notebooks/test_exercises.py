@@ -11,6 +11,13 @@ from .reading import LESSONS, cells_of, every_lesson, printed, solution_code, ta
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
 
+def answer_code(answer, solution):
+    if "code" in answer:
+        return answer["code"]
+    assert answer["replace"] in solution
+    return solution.replace(answer["replace"], answer["with"])
+
+
 def run_with_answers(lesson, folder, *more_cells, download=False):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
     cells = [*cells_of(lesson), *more_cells]
@@ -26,9 +33,10 @@ def run_with_answers(lesson, folder, *more_cells, download=False):
             solution = solution_code(cells[at + 1])
             answers = []
             for wrong in cells[at + 1].metadata.wrong_answers:
-                assert wrong["replace"] in solution
-                code = solution.replace(wrong["replace"], wrong["with"])
-                answers.append((code, rf"not right yet\. .*{re.escape(wrong['hint'])}.*"))
+                hint = rf"not right yet\. .*{re.escape(wrong['hint'])}.*"
+                answers.append((answer_code(wrong, solution), hint))
+            for right in cells[at + 1].metadata.get("right_answers", []):
+                answers.append((answer_code(right, solution), "correct!"))
             for code, verdict in [*answers, (solution, "correct!")]:
                 script += [new_code_cell(code), new_code_cell(cell.source)]
                 verdicts.append((script[-1], verdict))
@@ -37,8 +45,12 @@ def run_with_answers(lesson, folder, *more_cells, download=False):
     notebook.cells = script
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": folder}}).execute()
 
-    for cell, verdict in verdicts:
-        assert re.fullmatch(rf"Exercise \d+\.\d: {verdict}\n", printed(cell)), cell.source
+    misjudged = [
+        f"{script[script.index(cell) - 1].source}\n{printed(cell)}Expected: {verdict}"
+        for cell, verdict in verdicts
+        if not re.fullmatch(rf"Exercise \d+\.\d: {verdict}\n", printed(cell))
+    ]
+    assert not misjudged, "\n\n".join(misjudged)
     errors = [o.text for cell in script for o in cell.outputs if o.get("name") == "stderr"]
     assert download or errors == []  # the hub's client writes its notices there
     assert list(folder.iterdir()) == [], "a lesson writes only to a temporary folder"

@@ -9,6 +9,9 @@ from conftest import EXTRAS
 
 from .reading import ROOT, cells_of, every_lesson, printed, tagged
 
+# The traceback of "name 'check' is not defined" shows this line, so the advice goes on it.
+AFTER_A_RESTART = "# after a restart, first run all the cells above"
+
 
 @every_lesson
 def test_saved_from_one_clean_run_with_nothing_hidden_from_nbval(lesson):
@@ -30,7 +33,7 @@ def test_exercises_come_with_a_check_a_closed_solution_and_a_wrong_answer(lesson
     for number, at in enumerate(exercises, 1):
         label = f"{int(lesson.name[:2])}.{number}"
         assert f"### Exercise {label}:" in cells[at - 1].source
-        assert cells[at + 1].source.startswith(f'with check("{label}"):')
+        assert cells[at + 1].source.startswith(f'with check("{label}"):  {AFTER_A_RESTART}\n')
         assert cells[at + 2].source.startswith("<details>\n<summary>Solution</summary>\n\n")
         assert cells[at + 2].metadata.wrong_answers
 
@@ -48,7 +51,11 @@ def test_links_to_other_lessons_lead_somewhere(lesson):
     links = re.findall(r"\]\((?!https://|attachment:)([^)#]*)#?([^)]*)\)", prose)
     assert links
     for name, anchor in links:
-        text = "\n".join(cell.source for cell in cells_of(lesson.with_name(name or lesson.name)))
+        if name.endswith(".md"):
+            assert name in ("../docs/glossary.md", "../docs/cheatsheet.md")  # copies get these two
+            text = (lesson.parent / name).read_text(encoding="utf-8").replace("-", " ")
+        else:
+            text = "\n".join(c.source for c in cells_of(lesson.with_name(name or lesson.name)))
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text
 
 
@@ -58,6 +65,24 @@ def test_a_diagram_travels_in_its_cell_and_has_alternative_text(lesson):
         shown = re.findall(r"!\[([^]]*)\]\(attachment:([^)]+)\)", cell.source)
         assert {name for _, name in shown} == set(cell.get("attachments", {}))
         assert all(len(text.split()) > 5 for text, _ in shown)
+
+
+@every_lesson
+def test_every_figure_has_a_sentence_of_alternative_text(lesson):
+    for cell in cells_of(lesson):
+        figures = [one for one in cell.get("outputs", []) if "image/png" in one.get("data", {})]
+        sentences = cell.metadata.get("alt", [])
+        assert len(sentences) == len(figures), cell.source
+        assert all(len(sentence.split()) > 5 for sentence in sentences)
+
+
+@every_lesson
+def test_it_ends_with_three_questions_whose_answers_are_folded(lesson):
+    cells = cells_of(lesson)
+    assert tagged(cells, "questions") == [len(cells) - 2]
+    assert cells[-2].source.startswith("## Questions\n")
+    assert cells[-2].source.count("<details>\n<summary>Answer</summary>\n\n") == 3
+    assert cells[-1].source.startswith("**Next:**")
 
 
 @pytest.mark.parametrize(("name", "extra"), EXTRAS.items())

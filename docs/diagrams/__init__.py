@@ -1,0 +1,1 @@
+"""The lessons' diagrams. Each is a function that returns its axes."""

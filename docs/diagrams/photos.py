@@ -1,0 +1,44 @@
+"""Diagrams of the lessons on your own photos."""
+
+from matplotlib.axes import Axes
+
+from .drawing import BLUE, GREY, ORANGE, arrow, box, canvas, label
+
+
+def backbone_and_head() -> Axes:
+    axes = canvas(8.6, 2.0)
+    steps = [
+        ("photo", "3 × 224 × 224\nnumbers", GREY),
+        ("backbone", "11 million weights,\nleft as they are", BLUE),
+        ("features", "512 numbers,\ncomputed once", GREY),
+        ("head", "one linear layer,\nwhich we train", ORANGE),
+        ("scores", "one for\neach class", GREY),
+    ]
+    for position, (name, note, colour) in enumerate(steps):
+        x = 0.9 + 1.7 * position
+        box(axes, x, 1.35, (1.2, 0.8), name, colour)
+        label(axes, x, 0.55, note, size=10)
+        if position > 0:
+            arrow(axes, (x - 1.08, 1.35), (x - 0.62, 1.35))
+    return axes
+
+
+def five_folds() -> Axes:
+    axes = canvas(8.0, 3.7)
+    label(axes, 4.6, 3.45, "All the scenes, cut into five folds")
+    for fold in range(5):
+        y = 3.0 - 0.45 * fold
+        label(axes, 0.8, y, f"head {fold + 1}")
+        for column in range(5):
+            text, colour = ("answers", ORANGE) if column == fold else ("trains", BLUE)
+            box(axes, 2.1 + 1.25 * column, y, (1.15, 0.36), text, colour)
+        arrow(axes, (2.1 + 1.25 * fold, 0.98), (2.1 + 1.25 * fold, 0.65))
+    box(
+        axes,
+        4.6,
+        0.4,
+        (6.15, 0.42),
+        "an answer for every photo, from a head that never saw it",
+        ORANGE,
+    )
+    return axes
