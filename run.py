@@ -1,6 +1,7 @@
 """Set the course up if need be, then run it.
 
 python run.py                          open the lessons in JupyterLab
+python run.py progress                 count your correct exercises
 python run.py test [--all] [ARGS]      run the tests; ARGS go to pytest
 python run.py site [DIR]               build the web site
 python run.py COMMAND [ARGS]           python -m helpers COMMAND [ARGS]

@@ -1,4 +1,4 @@
-"""The sturdy twins of what the lessons of From Files to Batches build by hand.
+"""Ready-made versions of what the lessons of From Files to Batches build by hand.
 
 The names in ``__init__.pyi`` are the public interface; the submodules are private. Each is imported
 on first use, so that the command line never waits for torch to load.

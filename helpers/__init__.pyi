@@ -1,6 +1,7 @@
 from .auditing.datasets import audit as audit
 from .auditing.loader import audit_loader as audit_loader
 from .course.checks import check as check
+from .course.progress import progress as progress
 from .datasets import AnnotatedImages as AnnotatedImages
 from .datasets import Cifar10 as Cifar10
 from .datasets import Cifar100 as Cifar100

@@ -6,8 +6,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .course.lessons import copy_lessons, lesson_numbers, open_jupyterlab
+from .course.progress import progress
+from .course.saved_work import last_worked_on
 from .errors import DataError
 from .store.catalog import CATALOG
+
+MY_LESSONS = "my-lessons"
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -16,13 +20,21 @@ def _parser() -> argparse.ArgumentParser:
 
     start = commands.add_parser(
         "start",
-        help="copy the lessons and open the first in JupyterLab",
+        help="copy the lessons and open them in JupyterLab",
         usage="%(prog)s [DIR] [--copy-only] [JUPYTER ARGS]",
         description="Copy the lessons to DIR (default: my-lessons), never over an existing "
-        "file, and open the first in JupyterLab. Other options are passed to JupyterLab.",
+        "file, and open the one that you last worked on. Other options are passed to JupyterLab.",
         allow_abbrev=False,
     )
     start.add_argument("--copy-only", action="store_true", help="do not open JupyterLab")
+
+    done = commands.add_parser(
+        "progress",
+        help="count your correct exercises, and say which lesson is next",
+        description="Read the saved lessons in DIR (default: my-lessons). No cell is run.",
+    )
+    done.add_argument("folder", nargs="?", default=MY_LESSONS, metavar="DIR")
+    done.add_argument("--json", action="store_true", help="print JSON")
 
     get = commands.add_parser("download", help="download full data sets")
     get.add_argument("names", nargs="+", choices=CATALOG, metavar="NAME", help=", ".join(CATALOG))
@@ -68,6 +80,11 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
 def _audit(args: argparse.Namespace) -> int:
     from .auditing.command import audit_paths
     from .auditing.render.json import as_json
@@ -94,8 +111,7 @@ def _audit(args: argparse.Namespace) -> int:
     if args.json:
         print(as_json(report))
     else:
-        encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
-        print(str(report).encode(encoding, "backslashreplace").decode(encoding))
+        _print(str(report))
     return 1 if report.findings else 0
 
 
@@ -110,14 +126,27 @@ def _download(names: list[str], source: str | None) -> int:
 def _start(rest: list[str], copy_only: bool) -> int:
     # Not left to argparse, which would take the 8899 of "--port 8899" for the folder.
     has_folder = bool(rest) and not rest[0].startswith("-")
-    folder = Path(rest.pop(0) if has_folder else "my-lessons").expanduser()
+    folder = Path(rest.pop(0) if has_folder else MY_LESSONS).expanduser()
     copied, older = copy_lessons(folder)
     print(f"Your lessons are in {folder.absolute()} ({len(copied)} newly copied).")
     if older:
-        print("These copies are older than the course, and were left as they are:")
+        print("The course has corrected these lessons. Your older copies were left as they are:")
         print(*(f"  {name}" for name in older), sep="\n")
-        print("To get the current lesson, rename your copy and start again.")
-    return 0 if copy_only else open_jupyterlab(folder, rest)
+        print(
+            'To get a corrected lesson beside your own, add "-old" to your copy\'s name, just '
+            'before\n".ipynb", and run this command again. The exercises in it still count as done.'
+        )
+    if copy_only:
+        return 0
+    lesson = last_worked_on(folder)
+    _print(f"Opening {lesson}. To carry on in the middle of a lesson, first run the cells above.")
+    return open_jupyterlab(folder, lesson, rest)
+
+
+def _progress(folder: str, as_json: bool) -> int:
+    summary = progress(folder)
+    _print(summary.as_json() if as_json else str(summary))
+    return 0
 
 
 def _labs(folder: Path, numbers: list[int]) -> int:
@@ -141,6 +170,8 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if args.command == "start":
             return _start(rest, args.copy_only)
+        if args.command == "progress":
+            return _progress(args.folder, args.json)
         if args.command == "audit":
             return _audit(args)
         if args.command == "labs":

@@ -6,11 +6,14 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from urllib.parse import quote
 
 from ..store.locating import BUNDLED
 
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
+CORE = [*range(11), 20, 17, 21]  # the lessons to take first, in their order
+PAGES = ["glossary.md", "cheatsheet.md"]  # the docs that lessons link to
 RECORD = ".course.json"  # which edition of each lesson was copied; the copies themselves get edited
 
 
@@ -18,22 +21,46 @@ def lesson_numbers() -> list[int]:
     return sorted(int(lesson.name[:2]) for lesson in LESSONS.glob("[0-9][0-9]_*.ipynb"))
 
 
+def course_lessons() -> list[Path]:
+    """Return the lessons in the order of the map: the core, and then the rest."""
+    lessons = {int(path.name[:2]): path for path in sorted(LESSONS.glob("[0-9][0-9]_*.ipynb"))}
+    core = [lessons[number] for number in CORE if number in lessons]
+    return core + [path for path in lessons.values() if path not in core]
+
+
 def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     """Copy the lessons that ``folder`` lacks. Return those, and the copies that are out of date."""
     folder.mkdir(parents=True, exist_ok=True)
-    editions = _read_record(folder / RECORD)
+    editions = read_record(folder)
     copied, older = [], []
     for lesson in sorted(LESSONS.glob("*.ipynb")):
-        copy, edition = folder / lesson.name, _edition(lesson)
-        if write_new(copy, lesson.read_bytes()):
+        copy, edition = folder / lesson.name, edition_of(lesson)
+        if write_new(copy, _fresh_copy(lesson)):
             copied.append(lesson.name)
-        if _edition(copy) == edition:
+        if edition_of(copy) == edition:
             editions[lesson.name] = edition
         elif editions.get(lesson.name) != edition:
             older.append(lesson.name)
+    for page in PAGES:
+        write_new(folder / page, (BUNDLED / "docs" / page).read_bytes())
     record = json.dumps({"format": 1, "editions": editions}, indent=1)
     (folder / RECORD).write_text(record, encoding="utf-8")
     return copied, older
+
+
+def _fresh_copy(lesson: Path) -> bytes:
+    """Return a lesson without its outputs, so that the reader has something to guess."""
+    notebook = json.loads(lesson.read_bytes())
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell["outputs"], cell["execution_count"] = [], None
+        else:
+            cell["source"] = _with_local_links("".join(cell["source"])).splitlines(keepends=True)
+    return json.dumps(notebook, indent=1, ensure_ascii=False).encode() + b"\n"
+
+
+def _with_local_links(text: str) -> str:
+    return text.replace("](../docs/", "](")  # JupyterLab opens nothing outside the reader's folder
 
 
 def write_new(path: Path, contents: bytes) -> bool:
@@ -47,30 +74,30 @@ def write_new(path: Path, contents: bytes) -> bool:
     return True
 
 
-def _read_record(path: Path) -> dict[str, str | None]:
+def read_record(folder: Path) -> dict[str, str | None]:
     try:
-        return dict(json.loads(path.read_bytes())["editions"])
+        return dict(json.loads((folder / RECORD).read_bytes())["editions"])
     except (OSError, ValueError, KeyError, TypeError):
         return {}
 
 
-def _edition(notebook: Path) -> str | None:
+def edition_of(notebook: Path) -> str | None:
     """Fingerprint a notebook's text and code; new outputs do not make a new edition."""
     try:
         sources = ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
     except (OSError, ValueError, KeyError, TypeError):
         return None
-    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+    return hashlib.sha256(_with_local_links(json.dumps(sources)).encode()).hexdigest()
 
 
-def open_jupyterlab(folder: Path, jupyter_args: list[str]) -> int:
-    """Serve ``folder`` with the first lesson open, and return JupyterLab's exit status."""
+def open_jupyterlab(folder: Path, lesson: str, jupyter_args: list[str]) -> int:
+    """Serve ``folder`` with one lesson open, and return JupyterLab's exit status."""
     command = [
         *(sys.executable, "-m", "jupyterlab"),
         f"--ServerApp.root_dir={folder.absolute()}",
-        f"--LabApp.default_url=/lab/tree/{FIRST_LESSON}",
+        f"--LabApp.default_url=/lab/tree/{quote(lesson)}",
     ]
-    if not any("app_settings_dir" in arg for arg in jupyter_args):  # ours has no news pop-up
+    if not any("app_settings_dir" in arg for arg in jupyter_args):  # ours saves work often
         command.append(f"--LabApp.app_settings_dir={Path(__file__).with_name('jupyterlab')}")
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     if is_root and "--allow-root" not in jupyter_args:
