@@ -1,12 +1,17 @@
 """docs/errors.md stays true: each message is provoked, and each symptom is shown."""
 
-import inspect
+import contextlib
+import difflib
+import functools
 import io
+import mmap
 import multiprocessing
 import pickle
 import re
 import subprocess
 import sys
+import traceback
+import zipfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -15,9 +20,10 @@ import pandas as pd
 import pytest
 import torch
 from PIL import ExifTags, Image
+from torch import nn
 from torch.utils import data
 from torch.utils.data import DataLoader, default_collate
-from torchvision import transforms
+from torchvision import transforms, tv_tensors
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
@@ -25,13 +31,37 @@ from helpers import Cifar10, TinyImageNet, locate
 
 PAGE = (Path(__file__).parents[1] / "docs" / "errors.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### (.*)\n((?:(?!^##).*\n)*)", PAGE, re.MULTILINE))
-ENTRIES = {}
-# The lines that only some machines can print, and whether this one can.
-POSSIBLE_HERE = {
-    "Can't get attribute 'MyDataset'": sys.version_info < (3, 14),
-    "module '__main__' has no attribute 'MyDataset'": sys.version_info >= (3, 14),
-    "insufficient shared memory (shm)": sys.platform != "win32",  # Windows builds leave it out
+QUOTED = {
+    title: "".join(re.findall(r"```text\n(.*?)```", section, re.DOTALL)).splitlines()
+    for title, section in SECTIONS.items()
 }
+ENTRIES = {}
+# With the versions that the page quotes, a line must be exact. Others may reword a part of it.
+EXACT = sys.version_info[:2] == (3, 11) and torch.__version__.startswith("2.14.")
+# Parts of the lines that only some machines can print, and whether this one can.
+POSSIBLE_HERE = {
+    "Can't get attribute": sys.version_info < (3, 14),
+    "module '__main__' has no attribute": sys.version_info >= (3, 14),
+    "attribute lookup <lambda>": sys.version_info < (3, 14),
+    "it's not found as": sys.version_info >= (3, 14),
+    "Can't pickle local object '": sys.version_info < (3, 13),
+    "Can't get local object": sys.version_info[:2] == (3, 13),
+    "local object <function": sys.version_info >= (3, 14),
+    "'_io.BufferedReader' object": sys.version_info < (3, 12),
+    "'BufferedReader' instances": sys.version_info >= (3, 12),
+    "BadZipFile": sys.platform == "linux",
+    "shared memory": sys.platform == "linux",
+    "CUDA out of memory": sys.platform == "linux" and torch.version.cuda is not None,
+    "no kernel image": sys.platform == "linux" and torch.version.cuda is not None,
+}
+# These need a GPU or a container, so their words are looked up in PyTorch's files.
+NOT_PROVOKED = re.compile("cuda|shared memory", re.IGNORECASE)
+SPAWNED = "num_workers=1, multiprocessing_context='spawn'"
+
+
+def lines_possible_here(title):
+    absent = [part for part, possible in POSSIBLE_HERE.items() if not possible]
+    return [line for line in QUOTED[title] if not any(part in line for part in absent)]
 
 
 def entry(title):
@@ -42,7 +72,7 @@ def entry(title):
 def raised(function, *args, **kwargs):
     with pytest.raises(Exception) as caught:  # noqa: B017  (the page says which message)
         function(*args, **kwargs)
-    return f"{caught.typename}: {caught.value}\n"
+    return "".join(traceback.format_exception_only(caught.value))
 
 
 def class_folders(folder, *names):
@@ -52,22 +82,21 @@ def class_folders(folder, *names):
     return folder
 
 
-def stderr_of(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+def stderr_of(*arguments):
+    command = [sys.executable, *arguments]
+    stderr = subprocess.run(command, capture_output=True, text=True, timeout=600).stderr
+    return re.sub(r"\x1b\[[\d;]*m", "", stderr)
 
 
 def tiny():
     return locate("tiny-imagenet")
 
 
-@entry("Sequences or images of different sizes")
+@entry("Items of different shapes in one batch")
 def _(folder):
-    return raised(default_collate, [torch.ones(2), torch.ones(3)])
-
-
-@entry("Grey files among colour ones")
-def _(folder):
-    return raised(default_collate, [v2.ToImage()(Image.new(m, (64, 64))) for m in ("RGB", "L")])
+    lengths = [torch.ones(2), torch.ones(3)]
+    modes = [v2.ToImage()(Image.new(mode, (64, 64))) for mode in ("RGB", "L")]
+    return raised(default_collate, lengths) + raised(default_collate, modes)
 
 
 @entry("Different sizes, with workers")
@@ -84,38 +113,123 @@ def _(folder):
 def _(folder):
     stored = (locate("cifar10") / "test_batch").read_bytes()
     as_bytes = pickle.loads(stored, encoding="bytes")
-    return raised(pickle.loads, stored) + raised(lambda: as_bytes["data"])
+    return raised(pickle.loads, stored) + "".join(
+        raised(as_bytes.__getitem__, key) for key in ("data", "labels")
+    )
+
+
+@entry("An error inside a worker")
+def _(folder):
+    return raised(list, DataLoader({"a": 1}, num_workers=1))
+
+
+@entry("A worker exited unexpectedly")
+def _(folder):
+    if sys.platform != "linux":
+        pytest.skip("this worker is forked")
+    return stderr_of(
+        "-c",  # the pause lets the main process reach the place where it waits for a batch
+        "import os, signal, time, traceback\n"
+        "from torch.utils.data import DataLoader\n"
+        "def exits(items): time.sleep(2); os._exit(1)\n"
+        "def is_killed(items): time.sleep(2); signal.raise_signal(signal.SIGKILL)\n"
+        "forked = {'num_workers': 1, 'multiprocessing_context': 'fork'}\n"
+        "for stop in exits, is_killed:\n"
+        "    try: list(DataLoader([1], collate_fn=stop, **forked))\n"
+        "    except RuntimeError: traceback.print_exc()",
+    )
 
 
 @entry("A Dataset defined in a notebook, with workers")
 def _(folder):
-    return stderr_of(  # like a notebook, `python -c` has no file for a worker to import
+    stderr = stderr_of(
+        "-c",  # like a notebook, this has no file for a worker to import
         "from torch.utils.data import DataLoader\n"
         "class MyDataset(list): pass\n"
-        "list(DataLoader(MyDataset([1]), num_workers=1, multiprocessing_context='spawn'))"
+        f"list(DataLoader(MyDataset([1]), {SPAWNED}))",
     )
+    assert "exited unexpectedly" in stderr
+    return stderr
 
 
 @entry("A lambda, with workers")
 def _(folder):
     return stderr_of(
+        "-c",
+        "import traceback\n"
         "from torch.utils.data import DataLoader\n"
-        "spawned = {'num_workers': 1, 'multiprocessing_context': 'spawn'}\n"
-        "list(DataLoader([1], collate_fn=lambda x: x, **spawned))"
+        f"def make_loader(): return DataLoader([1], collate_fn=lambda x: x, {SPAWNED})\n"
+        f"for loader in make_loader(), DataLoader([1], collate_fn=lambda x: x, {SPAWNED}):\n"
+        "    try: list(loader)\n"
+        "    except Exception: traceback.print_exc()",
     )
 
 
-@entry("The GPU used in `__getitem__`")
+@entry("Workers in a script with no main guard")
 def _(folder):
-    return inspect.getsource(torch.cuda)
+    script = f"from torch.utils.data import DataLoader\nlist(DataLoader([1], {SPAWNED}))"
+    (folder / "train.py").write_text(script)
+    stderr = stderr_of("train.py")
+    assert "exited unexpectedly" in stderr
+    return " ".join(re.search(r"RuntimeError: *\n.*\n.*", stderr)[0].split())
 
 
-@entry("Workers in a container")
+class Zipped(data.Dataset):
+    def __init__(self, file):
+        self.archive = zipfile.ZipFile(file)
+
+    def __getitem__(self, index):
+        return self.archive.read(f"cat/{index}.png")
+
+
+class Interrupted(io.FileIO):
+    """Calls `meanwhile` between a seek and a read of `size` bytes, so that a race is certain."""
+
+    size = meanwhile = None
+
+    def read(self, size=-1):
+        if self.meanwhile and size == self.size:
+            meanwhile, self.meanwhile = self.meanwhile, None
+            meanwhile()
+        return super().read(size)
+
+
+@entry("A zip file opened in `__init__`, with workers")
 def _(folder):
-    return inspect.getsource(data._utils.worker) + "".join(
-        found.decode()
-        for library in Path(torch.__file__).parent.glob("lib/*torch_python*")
-        for found in re.findall(rb"insufficient shared memory \(shm\)", library.read_bytes())
+    header, contents = 30, 100
+    with zipfile.ZipFile("cats.zip", "w") as archive:
+        for index in range(3):
+            archive.writestr(f"cat/{index}.png", bytes([index]) * contents)
+    spawned = {"num_workers": 1, "multiprocessing_context": "spawn"}
+    forked = {"num_workers": 1, "multiprocessing_context": "fork"}
+    messages = raised(iter, DataLoader(Zipped("cats.zip"), sampler=[0], **spawned))
+    for size, other in [(header, 2), (header, 1), (contents, 1)] if sys.platform == "linux" else []:
+        with Interrupted("cats.zip") as file:
+            cats = Zipped(file)
+            worker = DataLoader(cats, sampler=[other], **forked)
+            file.size, file.meanwhile = size, functools.partial(list, worker)
+            messages += raised(cats.__getitem__, 0)
+    return messages
+
+
+@entry("Too many open files")
+def _(folder):
+    if sys.platform != "linux":
+        pytest.skip("only Linux sends tensors as open files")
+    return stderr_of(
+        "-c",
+        "import os, resource, torch, traceback\n"
+        "forked = {'num_workers': 1, 'multiprocessing_context': 'fork'}\n"
+        "loader = torch.utils.data.DataLoader(range(200), **forked)\n"
+        "copied, batches, kept = iter(loader), iter(loader), []\n"
+        "resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))\n"
+        "copies = [batch.clone() for batch in copied]\n"
+        "try: kept.extend(batches)\n"
+        "except RuntimeError as error: errors = [error, error.__context__]\n"
+        "try: [os.pipe() for _ in range(5)]\n"
+        "except OSError as error: errors.append(error)\n"
+        "kept.clear()\n"
+        "for error in errors: traceback.print_exception(error)",
     )
 
 
@@ -138,7 +252,22 @@ def _(folder):
     return "".join(messages)
 
 
-@entry("A cut-off JPEG")
+@entry("An array flipped with `[::-1]`")
+def _(folder):
+    flipped = np.arange(3)[::-1]
+    assert torch.from_numpy(flipped.copy()).equal(torch.arange(3).flip(0))
+    return raised(torch.from_numpy, flipped) + raised(lambda: torch.arange(3)[::-1])
+
+
+@entry("A file that is not an image")
+def _(folder):
+    root = class_folders(Path("data"), "cat")
+    (root / "cat" / "._a.png").write_bytes(b"\0\5\26\7\0\2\0\0Mac OS X")
+    assert len(ImageFolder(root, is_valid_file=lambda path: Path(path).name[0] != ".")) == 1
+    return raised(Image.open, "data/cat/._a.png") + raised(ImageFolder(root).__getitem__, 0)
+
+
+@entry("A truncated JPEG")
 def _(folder):
     half = (locate("photos") / "bird" / "IMG_0001.jpg").read_bytes()[:3000]
     Image.open(io.BytesIO(half)).verify()
@@ -157,9 +286,36 @@ def _(folder):
     )
 
 
+@entry("A `float64` batch for a `float32` model")
+def _(folder):
+    batch = default_collate([np.ones((1, 4, 4))])
+    layers = [nn.Conv2d(1, 1, 1), nn.Linear(4, 1), nn.Conv2d(1, 1, 1, bias=False)]
+    assert "unsigned char" in raised(layers[0], batch.byte())
+    assert "Byte" in raised(layers[1], batch.byte())
+    assert "Long" in raised(nn.functional.cross_entropy, torch.ones(1, 2), torch.ones(1))
+    return "".join(raised(layer, batch) for layer in layers)
+
+
+@entry("Labels left as text")
+def _(folder):
+    _, labels = default_collate([(0, "cat")])
+    return (
+        raised(lambda: labels.to("cpu"))
+        + raised(lambda: default_collate([{"label": "cat"}])["label"].to("cpu"))
+        + raised(nn.functional.cross_entropy, torch.ones(1, 2), labels)
+    )
+
+
+@entry("A last batch of one sample")
+def _(folder):
+    *_, last = DataLoader(torch.ones(41, 8), batch_size=8)
+    nn.BatchNorm1d(8).eval()(last)
+    return raised(nn.BatchNorm1d(8), last)
+
+
 @entry("A label beyond the model's outputs")
 def _(folder):
-    return raised(torch.nn.functional.cross_entropy, torch.ones(1, 10), torch.tensor([10]))
+    return raised(nn.functional.cross_entropy, torch.ones(1, 10), torch.tensor([10]))
 
 
 @entry("A sampler together with `shuffle=True`")
@@ -169,10 +325,11 @@ def _(folder):
 
 @entry("`ImageFolder` on a flat folder")
 def _(folder):
-    return raised(ImageFolder, tiny() / "val" / "images")
+    with contextlib.chdir(tiny().parent):
+        return raised(ImageFolder, "tiny-imagenet-200/val/images")
 
 
-@entry("A stray or empty folder among the classes")
+@entry("An extra or empty folder among the classes")
 def _(folder):
     (class_folders(folder, "cat") / ".ipynb_checkpoints").mkdir()
     assert ImageFolder(folder, allow_empty=True).targets == [1]
@@ -185,9 +342,10 @@ def _(folder):
     return raised(DataLoader, list(folder.glob("*.JPEG")), shuffle=True)
 
 
-@entry("Tiny-ImageNet's `val` after it was sorted")
+@entry("A file is not where the dataset looks")
 def _(folder):
-    return raised(Image.open, class_folders(folder, "n01") / "images" / "a.png")
+    class_folders(Path("tiny-imagenet-200/val"), "n01")
+    return raised(Image.open, "tiny-imagenet-200/val/images/val_0.JPEG")
 
 
 @entry("Every validation label is 0")
@@ -229,6 +387,61 @@ def _(folder):
 def _(folder):
     train, _ = data.random_split(range(100), [80, 20])
     assert (len(train), len(train.dataset)) == (80, 100)
+
+
+@entry("`Normalize(inplace=True)` changes the stored images")
+def _(folder):
+    for inplace, expected in [(True, [-1, -3, -7]), (False, [-1, -1, -1])]:
+        stored, normalize = torch.zeros(1, 1, 1, 1), v2.Normalize([0.5], [0.5], inplace=inplace)
+        assert [normalize(stored[0]).item() for epoch in range(3)] == expected
+
+
+def accuracy(train, val, labels):
+    """Give each validation image the label of the nearest training image."""
+    nearest = torch.cdist(val.flatten(1), train.flatten(1)).argmin(1)
+    return (labels[nearest] == labels).float().mean()
+
+
+@entry("Only the training images are normalised")
+def _(folder):
+    images, labels = torch.tensor([0.2, 0.8]).reshape(2, 1, 1, 1), torch.arange(2)
+    normalize = v2.Normalize([0.5], [0.3])
+    assert accuracy(normalize(images), normalize(images), labels) == 1
+    assert accuracy(normalize(images), images, labels) == 0.5
+
+
+@entry("Training in BGR, and validating in RGB")
+def _(folder):
+    rgb = torch.stack([v2.ToImage()(Image.new("RGB", (2, 2), name)) for name in ("red", "blue")])
+    assert accuracy(rgb.flip(1).float(), rgb.float(), torch.arange(2)) == 0
+
+
+@entry("`ColorJitter` after `Normalize`")
+def _(folder):
+    image = v2.Normalize([0.5] * 3, [0.25] * 3)(torch.linspace(0, 1, 48).reshape(3, 4, 4))
+    jittered = v2.ColorJitter(brightness=0.1)(image)
+    assert (image.min(), image.max(), jittered.min(), jittered.max()) == (-2, 2, 0, 1)
+
+
+@entry("A `v2` transform leaves an array or a mask unchanged")
+def _(folder):
+    flip, array = v2.RandomHorizontalFlip(p=1), np.array([[0, 1]], np.uint8)
+    image, mask = v2.ToImage()(array), torch.tensor(array)
+    assert flip(array) is array and flip(image).tolist() == [[[1, 0]]]
+    assert flip(image, mask)[1].tolist() == [[0, 1]]
+    assert flip(image, tv_tensors.Mask(mask))[1].tolist() == [[1, 0]]
+
+
+@entry("Looking at one batch changes a seeded run")
+def _(folder):
+    generator = torch.Generator().manual_seed(0)
+    loader = DataLoader(range(50), None, shuffle=True, generator=generator)
+    order = list(loader)
+    generator.manual_seed(0)
+    next(iter(loader))
+    assert list(loader) != order
+    generator.manual_seed(0)
+    assert list(loader) == order
 
 
 @entry("Nine small grey copies")
@@ -317,7 +530,7 @@ def _(folder):
     assert set(data.WeightedRandomSampler([0.5, 0.5], num_samples=100)) == {0, 1}
 
 
-@entry("Photos lie on their side")
+@entry("Photos are rotated")
 def _(folder):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
@@ -331,21 +544,79 @@ def _(folder):
     image.save(class_folders(folder, "a") / "a" / "a.png")
     assert ImageFolder(folder)[0][0].getpixel((0, 0)) == (255, 255, 255)
     assert transforms.ToTensor()(image).max() == -25536
-    cured = v2.ToDtype(torch.float32, scale=True)(v2.ToImage()(image))
-    assert cured.max().item() == pytest.approx(40000 / 65535)
+    fixed = v2.ToDtype(torch.float32, scale=True)(v2.ToImage()(image))
+    assert fixed.max().item() == pytest.approx(40000 / 65535)
+
+
+def comparable(line):
+    """Remove what differs between runs: addresses, process numbers, and Windows's backslashes."""
+    line = re.sub(r"0x\w{6,}|(?<=pid )\d+|(?<=pid\(s\) )\d+|\d+(?= bytes)", "0", line.strip())
+    return re.sub(r"\\+", "/", line)
+
+
+def is_among(line, messages):
+    line, printed = comparable(line), [comparable(one) for one in messages.splitlines()]
+    if EXACT:
+        return line in printed
+    of_its_type = [one for one in printed if one.split(":")[0] == line.split(":")[0]]
+    return bool(difflib.get_close_matches(line, of_its_type, cutoff=0.6))
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("title", ENTRIES)
-def test_the_entry_is_true(title, tmp_path):
+def test_the_entry_is_true(title, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     messages = ENTRIES[title](tmp_path)
-    quoted = re.search(r"```text\n(.*?)```", SECTIONS[title], re.DOTALL)
-    assert bool(quoted) == bool(messages)
-    for line in quoted[1].splitlines() if quoted else []:
-        assert (line in messages) == POSSIBLE_HERE.get(line, True), f"{line!r} and {messages}"
+    assert bool(QUOTED[title]) == bool(messages)
+    for line in lines_possible_here(title):
+        assert NOT_PROVOKED.search(line) or is_among(line, messages), f"{line}\n\n{messages}"
+
+
+@functools.cache
+def is_in_torch(words):
+    folder = Path(torch.__file__).parent
+    if words in re.sub(r'"\s+"', "", (folder / "cuda" / "__init__.py").read_text(encoding="utf-8")):
+        return True
+    patterns = ["lib/*c10_cuda.*", "lib/*torch_python.*", "../nvidia/*/lib/libcudart.so*"]
+    for pattern in [*patterns, "lib/*torch_cpu.*"]:
+        for library in folder.glob(pattern):
+            with (
+                library.open("rb") as file,
+                mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents,
+            ):
+                if contents.find(words.encode()) >= 0:
+                    return True
+    return False
+
+
+@pytest.mark.parametrize(
+    "title", [title for title in QUOTED if any(map(NOT_PROVOKED.search, QUOTED[title]))]
+)
+def test_a_line_that_needs_a_gpu_or_a_container_is_in_pytorchs_files(title):
+    if not any((Path(torch.__file__).parent / "lib").glob("*torch_cpu.*")):
+        pytest.skip("this installation keeps PyTorch's libraries elsewhere")
+    filled_in = r"[\d.]+ [GM]iB|cuda:0|\bcpu\b|torch\.[\w.]+Tensor|mat1|wrapper_\w+|9167|GPU 0"
+    joints = r"Bus error|CUDA error: |\. | has(?= \d)|(?<=PyTorch, )and "
+    for line in filter(NOT_PROVOKED.search, lines_possible_here(title)):
+        kind, message = line.split(": ", 1)
+        assert not kind.startswith("torch.") or hasattr(torch, kind.removeprefix("torch."))
+        pieces = re.split(f"{filled_in}|{joints}", message)
+        # A compiler does not always store a short piece whole.
+        pieces = [piece for piece in pieces if len(piece) > 16]
+        missing = [piece for piece in pieces if not is_in_torch(piece)]
+        assert not missing if EXACT else missing != pieces, missing
 
 
 def test_every_entry_is_covered_and_complete():
-    assert SECTIONS.keys() - ENTRIES.keys() == {"Workers' memory keeps growing"}
+    looked_up = {
+        title for title, lines in QUOTED.items() if lines and all(map(NOT_PROVOKED.search, lines))
+    }
+    assert SECTIONS.keys() - ENTRIES.keys() == looked_up | {"Workers' memory keeps growing"}
     for section in SECTIONS.values():
-        assert "**Cause:**" in section and "**Cure:**" in section and "../notebooks/" in section
+        assert "**Cause:**" in section and "**Fix:**" in section and "../notebooks/" in section
+
+
+def test_every_line_has_its_type_and_belongs_to_one_entry():
+    lines = [line for quoted in QUOTED.values() for line in quoted]
+    assert len(lines) == len(set(lines))
+    assert not [line for line in lines if not re.match(r"[\w.]+(Error|BadZipFile): |ERROR: ", line)]
