@@ -6,7 +6,7 @@ LONGEST_QUOTE = 200  # characters: room for a path, though not for a whole file 
 
 
 class DataError(Exception):
-    """Data is missing or damaged. The message names the file, the row if any, and the cure."""
+    """Data is missing or damaged. The message names the file, the row if any, and the fix."""
 
     def __str__(self) -> str:
         return "\n".join(printable(line) for line in super().__str__().split("\n"))

@@ -19,7 +19,7 @@ class Problem:
     Attributes:
         kind: One of ``FAULTS``; ``skipped``, ``not-checked`` or ``clutter`` for what was passed
             over; or ``remark`` for anything else that the user should hear.
-        message: The whole story: the file, the line, the cause and the cure.
+        message: The file, the line, the cause and the fix.
         indices: The samples that it is about, if any.
         reason: A few words for a report, which names the samples itself.
     """

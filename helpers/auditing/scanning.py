@@ -106,7 +106,7 @@ def picture_of(samples: Samples, index: int) -> Image.Image | None:
     try:
         image, _ = _read(samples, index)
         return _in_8_bits(image).convert("RGB")
-    except Exception:  # it was unreadable, or the user has mended the set since the audit
+    except Exception:  # it was unreadable, or the user has fixed the set since the audit
         return None
 
 

@@ -62,7 +62,7 @@ def _is_part_of_check(frame: FrameType, check_frame: FrameType) -> bool:
 
 
 def _check_block(check_frame: FrameType) -> ast.With | None:
-    """Return the ``with check(...)`` statement, if its source is at hand."""
+    """Return the ``with check(...)`` statement, if its source is available."""
     for node in _nodes_of_cell(check_frame.f_code):
         if isinstance(node, ast.With) and node.lineno == check_frame.f_lineno:
             return node

@@ -82,4 +82,4 @@ def _find(folder: Path, name: str) -> Path:
     for spelling in (name, f"{name}.gz", dotted, f"{dotted}.gz"):
         if (folder / spelling).is_file():
             return folder / spelling
-    raise DataError(f"{folder / name}.gz is missing. {LAYOUT.cure}")
+    raise DataError(f"{folder / name}.gz is missing. {LAYOUT.hint}")

@@ -61,7 +61,7 @@ def read_split(folder: Path, split: str, wnids: Sequence[str]) -> Samples:
     """Return the images of those classes, in a fixed order. The classes are named by their ids."""
     paths, subfolders, problems = list_images(folder / split)
     if not paths:
-        raise DataError(f"{folder / split} is missing or holds no images. {LAYOUT.cure}")
+        raise DataError(f"{folder / split} is missing or holds no images. {LAYOUT.hint}")
     samples = Samples(
         name=split,
         images=[],
@@ -91,7 +91,7 @@ def read_split(folder: Path, split: str, wnids: Sequence[str]) -> Samples:
 
 
 def _lines(path: Path) -> list[tuple[int, str]]:
-    return TextFile(path, Options(), LAYOUT.cure).numbered_lines()
+    return TextFile(path, Options(), LAYOUT.hint).numbered_lines()
 
 
 def _by_number(path: str) -> list[str]:
@@ -142,7 +142,7 @@ def _label_validation(samples: Samples, folder: Path, found_in: dict[str, str]) 
         name = os.path.basename(path)
         wnid = annotated.get(name, found_in[path])
         if wnid in _FLAT:
-            raise DataError(f"{listing} has no line for {name}. {LAYOUT.cure}")
+            raise DataError(f"{listing} has no line for {name}. {LAYOUT.hint}")
         if found_in[path] not in (*_FLAT, wnid):
             raise DataError(f"{listing} gives {path} the class {wnid}. Move it to that folder.")
         if name in annotated and name in path_of:
@@ -158,7 +158,7 @@ def _label_validation(samples: Samples, folder: Path, found_in: dict[str, str]) 
     if missing:
         message = (
             f"{len(missing):,} of the images in {listing} are missing: {first_few(missing)}. "
-            f"{LAYOUT.cure}"
+            f"{LAYOUT.hint}"
         )
         samples.problems.append(Problem("missing", message))
     return {path: wnid_of[path] for path in sorted(wnid_of, key=_by_number)}

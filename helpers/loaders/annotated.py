@@ -76,7 +76,7 @@ def load_annotated(
         target: The number of the class that an attack aims at.
         targeted: Whether an image that already is of that class aims at another, chosen at
             random and the same in every epoch.
-        fill_last: Whether to top up the last batch from the start of the epoch. Those images
+        fill_last: Whether to fill up the last batch from the start of the epoch. Those images
             then come twice, so do not score a model on such batches as they are.
         shuffle: Whether each epoch has a new order.
         classes: As in ``AnnotatedImages``. Give it if the file may lack some classes.

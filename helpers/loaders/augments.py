@@ -13,7 +13,7 @@ from .crops import BatchRandomCrop, BatchRandomResizedCrop
 def crops_for(
     augment: Any, shape: Sequence[int], device: torch.device
 ) -> BatchRandomCrop | BatchRandomResizedCrop:
-    """Return the whole-batch twin of torchvision's transforms, with room for ``shape``."""
+    """Return the whole-batch version of torchvision's transforms, with room for ``shape``."""
     steps = _steps(augment)
     flips = [index for index, step in enumerate(steps) if _is(step, "RandomHorizontalFlip")]
     flip = steps.pop(flips[0]).p if flips else 0.0

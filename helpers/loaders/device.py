@@ -45,7 +45,7 @@ def resolve_device(device: Device) -> torch.device:
     except (AssertionError, RuntimeError) as error:  # torch asserts if it was built without CUDA
         raise ValueError(
             f"The device {device!r} cannot be used here ({_first_line(error)}). Leave device out "
-            "to get the best one at hand."
+            "to get the best available one."
         ) from None
 
 

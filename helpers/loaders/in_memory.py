@@ -32,7 +32,7 @@ class TensorLoader:
         drop_last: Whether to give full batches only.
         augment: torchvision's ``RandomCrop`` or ``RandomResizedCrop``, its
             ``RandomHorizontalFlip``, or a ``Compose`` of a crop and a flip. The loader reads their
-            settings, and draws afresh for each image in each epoch.
+            settings, and draws again for each image in each epoch.
         mean: A number for each channel, as in ``Normalize``. Without it, values run from 0 to 1.
         std: Likewise.
         seed: Fixes the order and the augmentation. Give every rank the same.

@@ -74,7 +74,7 @@ def test_planted_faults_are_found_beneath_a_random_transform(make, faulty):
     assert splits["train"].transform is AUGMENT
 
 
-def test_messages_give_every_example_the_cure_and_the_lesson(faulty):
+def test_messages_give_every_example_the_fix_and_the_lesson(faulty):
     report = audit({name: ImageFolder(faulty / name) for name in ("train", "val")})
     messages = {finding.kind: finding.message for finding in report.findings}
     assert "train/b/cut.jpg" in messages["unreadable"] and "empty.png" in messages["unreadable"]

@@ -148,7 +148,7 @@ def test_a_table_with_no_labels_can_say_so(table):
 
 
 def test_a_cell_with_the_separator_is_quoted(table):
-    with pytest.raises(DataError, match="Put quotes round"):
+    with pytest.raises(DataError, match="Put quotes around"):
         load(table, "file,label\na.png,big, old\n")
     assert load(table, 'file,label\na.png,"big, old"\n') == [("a", "big, old")]
 

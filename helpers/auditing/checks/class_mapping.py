@@ -35,5 +35,5 @@ def differences(split: Scanned, training: Scanned) -> list[str]:
         if name in number_in_training:
             found.append(f"{here}, but {number_in_training[name]} in {training.samples.name}")
         elif name != str(number):  # a table of plain numbers has no mapping of its own
-            found.append(f"{here}, but is no class of {training.samples.name}")
+            found.append(f"{here}, but is not a class of {training.samples.name}")
     return found

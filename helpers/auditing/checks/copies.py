@@ -20,7 +20,7 @@ LABEL_CONFLICT = Kind(
 LEAK = Kind(
     "leak",
     "Images that are also in an earlier split",
-    advice="Keep each in one split only, or the score will flatter the model.",
+    advice="Keep each in one split only, or the score will be too high.",
     lesson="07",
 )
 KINDS = [DUPLICATE, LABEL_CONFLICT, LEAK]

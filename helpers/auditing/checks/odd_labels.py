@@ -9,7 +9,7 @@ from ..scanning import Scanned, training_split
 
 ODD_LABELS = Kind(
     "odd-labels",
-    "Classes that look like slips, joined labels or ids",
+    "Classes that look like typos, joined labels or ids",
     advice="Spell each class in one way, and give each image one. Check above that the labels "
     "come from the right column or folders.",
     lesson="10",

@@ -12,7 +12,7 @@ SKIPPED = Kind(
     "in a table; save other formats as PNG or CSV first. If not, move them out of the folder.",
     lesson="10",
 )
-CLUTTER = Kind("clutter", "Hidden files and folders that ImageFolder would trip on")
+CLUTTER = Kind("clutter", "Hidden files and folders that ImageFolder would take for data")
 NOT_CHECKED = Kind("not-checked", "Things that the audit recognised and does not check")
 KINDS = [SKIPPED, CLUTTER, NOT_CHECKED]
 

@@ -12,7 +12,7 @@ from ..findings import Example, Kind
 CLIPPED = Kind(
     "clipped",
     "Batches that look normalised and then clipped to 0..1",
-    advice="Put Normalize last. ColorJitter and its like cut off all values outside 0..1.",
+    advice="Put Normalize last. Transforms like ColorJitter clip all values outside 0..1.",
     lesson="07",
 )
 KINDS = [CLIPPED]

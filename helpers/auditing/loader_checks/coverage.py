@@ -14,14 +14,14 @@ from ..findings import Example, Kind
 MISSED = Kind(
     "missed-samples",
     "Samples left out of an epoch",
-    advice="Check the sampler and drop_last, and start afresh in __iter__. To use only a part of a "
+    advice="Check the sampler and drop_last, and start again in __iter__. To use only a part of a "
     "dataset, make a Subset.",
     lesson="11",
 )
 REPEATED = Kind(
     "repeated-samples",
     "Repeats within an epoch",
-    advice="Do not top up the last batch or draw with replacement, and give each worker of an "
+    advice="Do not fill up the last batch or draw with replacement, and give each worker of an "
     "IterableDataset its own share.",
     lesson="11",
 )

@@ -24,7 +24,7 @@ TEXT_LABELS = Kind(
 FLOAT_LABELS = Kind(
     "float-labels",
     "Batches whose class labels are floats",
-    advice="Return each label as an int. If they are amounts to predict, and no classes, give "
+    advice="Return each label as an int. If they are amounts to predict, and not classes, give "
     "each the shape (1,), as the model's output has.",
     lesson="04",
 )

@@ -32,7 +32,7 @@ style="display: inline; vertical-align: middle; margin: 2px 6px 2px 0">
 {{ box(finding, "#d9534f") }}
 {%- endfor %}
 {% if result.notes %}
-<details><summary>Notes, which are no fault</summary>
+<details><summary>Notes, which are not faults</summary>
 {% for note in result.notes %}
 {{ box(note, "#999999") }}
 {%- endfor %}

@@ -15,11 +15,11 @@ Batches = dict[Path, dict[str, Any]]
 
 
 def read_batches(paths: Sequence[Path], layout: Layout) -> Batches:
-    return {path: read_pickled_dict(path, layout.cure) for path in paths}
+    return {path: read_pickled_dict(path, layout.hint) for path in paths}
 
 
 def class_names(path: Path, key: str, layout: Layout) -> list[str]:
-    names = read_pickled_dict(path, layout.cure).get(key)
+    names = read_pickled_dict(path, layout.hint).get(key)
     if not isinstance(names, list | tuple) or not all(isinstance(n, str | bytes) for n in names):
         raise DataError(f"{path} has no list of names under {key!r}. {FETCH_AGAIN}")
     return [as_text(name) for name in names]

@@ -37,13 +37,13 @@ def refuse_if_huge(path: Path, size: int) -> None:
 
 
 @contextmanager
-def reading(path: Path, cure: str = "Check the path.") -> Iterator[None]:
-    """Turn the system's errors into ours. ``cure`` is what to do if the file is not there."""
+def reading(path: Path, hint: str = "Check the path.") -> Iterator[None]:
+    """Turn the system's errors into ours. ``hint`` is what to do if the file is not there."""
     try:
         refuse_if_huge(path, path.stat().st_size)
         yield
     except FileNotFoundError:
-        raise DataError(f"{path} is missing. {cure}") from None
+        raise DataError(f"{path} is missing. {hint}") from None
     except OSError as error:
         raise DataError(
             f"{path} cannot be read ({error.strerror or error}). Check that it is a whole file, "
@@ -51,8 +51,8 @@ def reading(path: Path, cure: str = "Check the path.") -> Iterator[None]:
         ) from None
 
 
-def read_bytes(path: Path, cure: str = "Check the path.") -> bytes:
-    with reading(path, cure):
+def read_bytes(path: Path, hint: str = "Check the path.") -> bytes:
+    with reading(path, hint):
         return path.read_bytes()
 
 

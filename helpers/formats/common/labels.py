@@ -62,8 +62,8 @@ def number_labels(
             if label not in number_of:
                 rows_with[label].append(index)
         for label, indices in rows_with.items():
-            reason, cure = _why_refused(label, is_text, classes, options)
-            message = f"{path}, line {lines[indices[0]]}: {reason}. {cure}"
+            reason, hint = _why_refused(label, is_text, classes, options)
+            message = f"{path}, line {lines[indices[0]]}: {reason}. {hint}"
             problems.append(Problem("bad-label", message, indices, reason))
     return Labels(targets, classes, problems)
 
@@ -112,7 +112,7 @@ def _names_taken_as_positions(
 def _why_refused(
     label: str, is_text: bool, classes: list[str], options: Options
 ) -> tuple[str, str]:
-    """Return what is wrong with a label, and the cure."""
+    """Return what is wrong with a label, and the fix."""
     if not label:
         return "the label is empty", "Fill it in, or delete the row."
     if not is_text and whole_number(label) is None:

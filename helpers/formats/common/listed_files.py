@@ -62,12 +62,12 @@ class Finder:
         count = (
             f"{len(missing):,} of the {len(names):,} listed files are missing from {place.folder}"
         )
-        cure = self._cure(names[missing[0]], suggestions, any_found=len(missing) < len(names))
+        hint = self._hint(names[missing[0]], suggestions, any_found=len(missing) < len(names))
         rows = [f"{quoted(names[index])} (line {lines[index]})" for index in missing]
-        message = f"{self.table}: {count}: {first_few(rows)}. {cure}"
+        message = f"{self.table}: {count}: {first_few(rows)}. {hint}"
         reason = ""
         if len(missing) > len(names) / 2:  # then a report should doubt the folder too
-            reason = f"{count}. {cure}"
+            reason = f"{count}. {hint}"
         return place, paths, [Problem("missing", message, missing, reason)]
 
     def has(self, name: str) -> bool:
@@ -130,15 +130,15 @@ class Finder:
                 return [place for place, count in counts.items() if count == most]
         return []
 
-    def _cure(self, name: str, suggestions: list[Place], any_found: bool) -> str:
+    def _hint(self, name: str, suggestions: list[Place], any_found: bool) -> str:
         if "://" in name:
             return "Those are web addresses. Download the images, and list their file names."
-        cure = self.options.offer("image_dir", "Give their folder as {}")
+        hint = self.options.offer("image_dir", "Give their folder as {}")
         if suggestions:
-            return f"{cure}; some are in {first_few([place.folder for place in suggestions])}."
+            return f"{hint}; some are in {first_few([place.folder for place in suggestions])}."
         if not any_found:
-            cure += self.options.offer("path_column", ", or the column that names them as {}")
-        return f"{cure}, or correct the rows."
+            hint += self.options.offer("path_column", ", or the column that names them as {}")
+        return f"{hint}, or correct the rows."
 
 
 def _may_stand_for(folder: Path, prefix: str) -> bool:

@@ -41,7 +41,7 @@ def one_hot_labels(
     if options.classes is not None:
         classes = options.classes
     number_of = {name: number for number, name in enumerate(classes)}
-    cure = options.offer("label_column", "Correct the row, or choose one column with {}.")
+    hint = options.offer("label_column", "Correct the row, or choose one column with {}.")
 
     targets: list[int | None] = []
     problems = []
@@ -60,6 +60,6 @@ def one_hot_labels(
             targets.append(number_of[ones[0]])
             continue
         targets.append(None)
-        message = f"{path}, line {row.line}: {reason}. {cure}"
+        message = f"{path}, line {row.line}: {reason}. {hint}"
         problems.append(Problem("bad-label", message, [index], reason))
     return Labels(targets, classes, problems)

@@ -66,9 +66,9 @@ def as_text(value: object) -> str:
     return value.decode("latin1") if isinstance(value, bytes) else str(value)
 
 
-def read_pickled_dict(path: Path, cure: str) -> dict[str, Any]:
+def read_pickled_dict(path: Path, hint: str) -> dict[str, Any]:
     """Read a dict of arrays and plain values, saved by Python 2 or 3. Its keys become text."""
-    stream = io.BytesIO(read_bytes(path, cure))
+    stream = io.BytesIO(read_bytes(path, hint))
     try:
         return {
             as_text(key): value.values if isinstance(value, _Array) else value

@@ -20,7 +20,7 @@ class Layout:
     other_folders: tuple[str, ...] = ()
 
     @property
-    def cure(self) -> str:
+    def hint(self) -> str:
         return f"Give the folder of a whole copy. To get one, run: {download_command(self.name)}"
 
     def lacks(self, folder: Path) -> list[str]:
@@ -50,14 +50,14 @@ class Layout:
 
     def _why_not_in(self, root: Path) -> str:
         if not root.exists():
-            return f"{root} does not exist. {self.cure}"
+            return f"{root} does not exist. {self.hint}"
         if root.is_file():
             return f"{root} is a file. Unpack it if it is an archive, and give the folder."
         stem = self.folder.removesuffix("-batches-py").removesuffix("-python")
         if stem.startswith("cifar") and any([*root.glob("*.bin"), *root.glob(f"{stem}-*bin*")]):
-            return f"{root} holds CIFAR's binary edition, not the Python one. {self.cure}"
+            return f"{root} holds CIFAR's binary edition, not the Python one. {self.hint}"
         for ending in ("tar.gz", "tgz", "tar", "zip"):
             archives = [*root.glob(f"{stem}.{ending}"), *root.glob(f"{stem}-*.{ending}")]
             if archives:
                 return f"{archives[0]} has not been unpacked. Unpack it where it is, and try again."
-        return f"{root} holds neither {self.folder} nor its {self.contents[0]}. {self.cure}"
+        return f"{root} holds neither {self.folder} nor its {self.contents[0]}. {self.hint}"

@@ -53,7 +53,7 @@ def read_table(file: TextFile, finder: Finder, options: Options) -> tuple[Table,
         raise DataError(f"{path} holds pixels, not file names. Read it with CsvPixels.")
     if rows and len(rows[0].cells) > _MOST_COLUMNS:
         raise DataError(
-            f"{path}, line {rows[0].line} has {len(rows[0].cells):,} cells, and is no row of a "
+            f"{path}, line {rows[0].line} has {len(rows[0].cells):,} cells, and is not a row of a "
             "label table. Put each image on a line of its own."
         )
     if not rows:
@@ -74,7 +74,7 @@ def read_table(file: TextFile, finder: Finder, options: Options) -> tuple[Table,
         if len(row.cells) > len(headings):
             raise DataError(
                 f"{path}, line {row.line}: {len(row.cells)} cells, but the table has "
-                f"{len(headings)} columns. Put quotes round any cell that holds the separator."
+                f"{len(headings)} columns. Put quotes around any cell that holds the separator."
             )
     return Table(path, headings, rows, has_header=position is not None), problems
 

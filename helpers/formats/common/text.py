@@ -50,11 +50,11 @@ _NOT_TABLES = {
 class TextFile:
     """A text file, gzipped or not, in the encoding that the user names or else the likeliest."""
 
-    def __init__(self, path: Path, options: Options, cure: str = "Check the path.") -> None:
+    def __init__(self, path: Path, options: Options, hint: str = "Check the path.") -> None:
         self.path = path
         self._options = options
         try:
-            with reading(path, cure), self._open() as file:
+            with reading(path, hint), self._open() as file:
                 self._refuse_other_formats(file.read(4096))
                 file.seek(0)
                 beyond_ascii = self._blocks_beyond_ascii(file)
