@@ -1,10 +1,13 @@
 """Rules that hold across the project."""
 
+import base64
 import re
 import tomllib
 from pathlib import Path
 
+import nbformat
 import pytest
+import torch
 import yaml
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -84,3 +87,23 @@ def test_the_readme_and_the_map_list_every_lesson():
         text = page.read_text(encoding="utf-8")
         for lesson in sorted((ROOT / "notebooks").glob("*.ipynb"))[1:]:
             assert lesson.name in text, page.name
+
+
+def test_the_cheat_sheets_code_trains():
+    sheet = (ROOT / "docs" / "cheatsheet.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"```python\n(.*?)```", sheet, re.DOTALL)
+    paths = sorted(helpers.locate("photos").glob("cat/*"))
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 224 * 224, 2))
+    before = model[1].bias.clone()
+    names = {"model": model, "optimizer": torch.optim.SGD(model.parameters(), 0.1), "device": "cpu"}
+    names |= {"mean": [0.5] * 3, "std": [0.5] * 3, "train_paths": paths, "val_paths": paths}
+    names |= {"train_labels": [1] * len(paths), "val_labels": [1] * len(paths)}
+    exec(code, names)
+    assert model[1].bias[1] > before[1]
+    assert next(iter(names["val_loader"]))[0].shape == (16, 3, 224, 224)
+
+
+def test_the_readme_shows_the_map_of_lesson_00():
+    cells = nbformat.read(ROOT / "notebooks" / "00_start_here.ipynb", 4).cells
+    (stored,) = [cell.attachments["course-map.png"] for cell in cells if cell.get("attachments")]
+    assert base64.b64decode(stored["image/png"]) == (ROOT / "docs" / "course_map.png").read_bytes()

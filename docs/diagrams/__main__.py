@@ -15,6 +15,7 @@ import nbformat
 
 HERE = Path(__file__).resolve().parent
 NOTEBOOKS = HERE.parents[1] / "notebooks"
+README_MAP = HERE.parent / "course_map.png"
 
 
 def draw(name: str) -> bytes:
@@ -44,3 +45,4 @@ if __name__ == "__main__":
     named = [Path(name) for name in sys.argv[1:]]
     for lesson in named or sorted(NOTEBOOKS.glob("*.ipynb")):
         store_diagrams(lesson)
+    README_MAP.write_bytes(draw("course-map.png"))

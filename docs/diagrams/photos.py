@@ -42,3 +42,26 @@ def five_folds() -> Axes:
         ORANGE,
     )
     return axes
+
+
+def split_by_scene() -> Axes:
+    axes = canvas(8.6, 2.9)
+    rows = [
+        (
+            1.95,
+            "split by\nphoto",
+            {1, 6, 8, 15},
+            "every validation photo has a similar one in training",
+        ),
+        (0.75, "split by\nscene", {8, 9, 10, 11}, "validation has a scene that training never saw"),
+    ]
+    for scene, name in enumerate("ABCD"):
+        label(axes, 2.05 + 1.8 * scene, 2.5, f"scene {name}")
+    for y, name, held_out, result in rows:
+        label(axes, 0.6, y, name)
+        for photo in range(16):
+            x = 1.42 + 1.8 * (photo // 4) + 0.42 * (photo % 4)
+            text, colour = ("val", ORANGE) if photo in held_out else ("train", BLUE)
+            box(axes, x, y, (0.4, 0.5), text, colour, 10)
+        label(axes, 4.75, y - 0.47, result, size=10)
+    return axes

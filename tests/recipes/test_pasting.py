@@ -30,8 +30,8 @@ RECIPES = [
 ]
 
 
-def test_every_lesson_after_the_first_has_a_recipe():
-    assert {recipe.values[0] for recipe in RECIPES} == set(LESSONS[1:])
+def test_every_lesson_but_the_first_and_the_project_has_a_recipe():
+    assert {recipe.values[0] for recipe in RECIPES} == set(LESSONS) - {LESSONS[0], LESSONS[21]}
 
 
 @pytest.mark.parametrize(("lesson", "at"), RECIPES)

@@ -1,0 +1,45 @@
+"""The map of the course."""
+
+from matplotlib.axes import Axes
+
+from .drawing import BLUE, GREY, INK, ORANGE, arrow, box, canvas
+
+CORE = {
+    "The basics": ["00 Start here", "01 Tensors", "02 Datasets", "03 Batches"],
+    "Real files": ["04 A CSV", "05 CIFAR", "06 Tiny-ImageNet"],
+    "Ready to train": ["07 Splits", "08 Augmentation", "09 The GPU"],
+    "Your own data": ["10 Photos", "20 Predictions", "17 Audit", "21 Project"],
+}
+FURTHER = {
+    "Other kinds of data": ["11 Annotation files", "12 Padding"],
+    "Real training runs": ["13 Samplers", "14 Workers", "15 Fast loading", "16 Streams"],
+    "Other frameworks": ["18 TensorFlow", "19 MindSpore"],
+}
+LESSON_BOX = (1.5, 0.4)
+
+
+def lesson_row(axes: Axes, y: float, name: str, lessons: list[str], in_order: bool) -> None:
+    axes.text(0.3, y, name, va="center", color=INK, size=10)
+    for position, lesson in enumerate(lessons):
+        x = 2.6 + 1.72 * position
+        colour = BLUE if in_order else GREY
+        box(axes, x, y, LESSON_BOX, lesson, ORANGE if "Project" in lesson else colour, 10)
+        if in_order and position > 0:
+            arrow(axes, (x - 0.99, y), (x - 0.73, y))
+
+
+def course_map() -> Axes:
+    axes = canvas(8.7, 5.4)
+    heading = {"color": INK, "size": 12, "weight": "bold"}
+    axes.text(0.15, 5.1, "The core: take these in order", fontdict=heading)
+    for row, (name, lessons) in enumerate(CORE.items()):
+        y = 4.7 - 0.72 * row
+        lesson_row(axes, y, name, lessons, in_order=True)
+        if row < len(CORE) - 1:  # from the end of this row to the start of the next
+            end = 2.6 + 1.72 * (len(lessons) - 1)
+            axes.plot([end, end, 2.6], [y - 0.2, y - 0.32, y - 0.32], color=INK, linewidth=1)
+            arrow(axes, (2.6, y - 0.29), (2.6, y - 0.54))
+    axes.text(0.15, 1.85, "Then choose what you need", fontdict=heading)
+    for row, (name, lessons) in enumerate(FURTHER.items()):
+        lesson_row(axes, 1.45 - 0.55 * row, name, lessons, in_order=False)
+    return axes
