@@ -83,7 +83,10 @@ def _newness(code: CodeType | None) -> int:
 def _suggestion(error: Exception, frame: FrameType) -> str:
     """Return Python's "Did you mean", which it prints in a traceback but keeps off the error."""
     if isinstance(error, NameError):
-        known = [*frame.f_locals, *frame.f_globals, *frame.f_builtins]
+        known = [*frame.f_globals, *frame.f_builtins]
+        for caller, _ in traceback.walk_tb(error.__traceback__):
+            if caller.f_code.co_filename == frame.f_code.co_filename:
+                known += caller.f_locals  # a comprehension may have a frame of its own
         return _did_you_mean(error.name, known) or "Is it defined, or imported, in a cell that ran?"
     if isinstance(error, AttributeError):
         return _did_you_mean(error.name, dir(error.obj))

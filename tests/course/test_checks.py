@@ -63,6 +63,7 @@ ANSWERS = {
         "Your code raised NameError: name 'bacth' is not defined. See line 2, in count_images: "
         "`return len(bacth)`. Did you mean: 'batch'?"
     ),
+    "count_images(batch):\n    return [bacth for _ in batch]": "Did you mean: 'batch'?",
     "count_images(batch):\n    return batch.cuont(1)": "Did you mean: 'count'?",
     "count_images(batch):\n    return numpy.size(batch)": "Is it defined, or imported",
     "count_images(batch):\n    pass\n    return halve(batch)": "line 3, in count_images",
