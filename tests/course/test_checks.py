@@ -6,6 +6,8 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from helpers import check
 
+from ..notebooks.reading import printed
+
 COMPARE = "Compare what you return with what the exercise asks for."
 
 
@@ -44,6 +46,8 @@ def test_an_interrupt_is_not_swallowed():
 
 LESSON = """
 from helpers import check
+
+from ..notebooks.reading import printed
 def halve(number):
     return number / 2
 def apply(function, value):
@@ -82,7 +86,7 @@ def test_in_a_notebook_a_mistake_is_shown_with_the_readers_own_line():
         sources += [STUB, f"def {answer}", CHECK]
     notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
     NotebookClient(notebook).execute()
-    never_ran, *verdicts = [cell.outputs[0].text for cell in notebook.cells if cell.source == CHECK]
+    never_ran, *verdicts = [printed(cell) for cell in notebook.cells if cell.source == CHECK]
     assert "'count_images' is not defined. Run all the cells above" in never_ran
     for verdict, expected in zip(verdicts, ANSWERS.values(), strict=True):
         assert expected in verdict and verdict.count("\n") == 1
