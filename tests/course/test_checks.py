@@ -46,8 +46,6 @@ def test_an_interrupt_is_not_swallowed():
 
 LESSON = """
 from helpers import check
-
-from ..notebooks.reading import printed
 def halve(number):
     return number / 2
 def apply(function, value):
