@@ -30,8 +30,12 @@ SETTINGS = {
     "html_show_copyright": False,
     "html_copy_source": False,
     "html_css_files": ["site.css"],
+    "html_js_files": ["figures.js"],
     "html_static_path": ["static"],
-    "extensions": ["myst_nb", "sphinx_copybutton", "sphinx.ext.autodoc", "sphinx.ext.napoleon"],
+    "extensions": [
+        *("myst_nb", "sphinx_copybutton", "sphinx.ext.autodoc", "sphinx.ext.napoleon"),
+        "site_hooks",  # beside this file
+    ],
     "nb_execution_mode": "off",
     "myst_heading_anchors": 3,
     "copybutton_selector": "div:not(.output) > div.highlight pre",
@@ -41,8 +45,20 @@ SETTINGS = {
     "add_module_names": False,
 }
 CONTENTS = {
-    "Look something up": ["recipes", "docs/errors", "reference"],
-    "The course": ["notebooks/0*", "notebooks/10*", "notebooks/20*", "notebooks/17*"],
+    "Look something up": [
+        "recipes",
+        "docs/cheatsheet",
+        "docs/errors",
+        "docs/glossary",
+        "reference",
+    ],
+    "The course": [
+        "notebooks/0*",
+        "notebooks/10*",
+        "notebooks/20*",
+        "notebooks/17*",
+        "notebooks/21*",
+    ],
     "Going further": ["notebooks/1[1-6]*", "notebooks/1[89]*"],
     "Manual": [
         *("docs/install", "docs/data", "docs/helpers", "docs/audit", "docs/performance"),
@@ -64,7 +80,8 @@ def recipe_sheet() -> str:
             anchor = f"recipe-{number}" if count == 1 else f"recipe-{number}-{count}"
             about, code, use = ("".join(one["source"]) for one in cells[at - 1 : at + 2])
             about = re.split(r"(?m)^#+ .*recipe.*$", about)[1]
-            about = re.sub(r"\]\((?=\d\d_)", "](notebooks/", about)
+            about = re.sub(r"\]\((?=\d\d_)", "](notebooks/", about).replace("](../", "](")
+            about = about.replace("](attachment:", f"](notebooks/{number}-")
             link = f"[lesson {number}](notebooks/{lesson.name})"
             index.append(f"| [{task}](#{anchor}) | {link} |")
             sections.append(
@@ -90,11 +107,12 @@ def reference() -> str:
 
 def unpack_diagrams(lesson: Path) -> None:
     """Write a notebook's attached pictures beside it, because Sphinx reads only files."""
-    text = lesson.read_text(encoding="utf-8")
+    text, number = lesson.read_text(encoding="utf-8"), lesson.name[:2]
     for cell in json.loads(text)["cells"]:
         for name, picture in cell.get("attachments", {}).items():
-            lesson.with_name(name).write_bytes(base64.b64decode("".join(picture["image/png"])))
-    lesson.write_text(text.replace("](attachment:", "]("), encoding="utf-8")
+            contents = base64.b64decode("".join(picture["image/png"]))
+            lesson.with_name(f"{number}-{name}").write_bytes(contents)
+    lesson.write_text(text.replace("](attachment:", f"]({number}-"), encoding="utf-8")
 
 
 def gather(source: Path) -> None:
