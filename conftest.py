@@ -33,6 +33,10 @@ def pytest_configure(config):
     # The saved outputs come from the samples, whatever the user has downloaded or configured.
     os.environ["HELPERS_DATA"] = str(scratch / "no-downloads")
     os.environ["IPYTHONDIR"] = str(scratch / "ipython")
+    # A progress bar shows only when a step is slow, so a lesson's output would depend on the load.
+    startup = scratch / "ipython" / "profile_default" / "startup"
+    startup.mkdir(parents=True)
+    (startup / "no_bars.py").write_text('__import__("os").environ["TQDM_DISABLE"] = "1"')
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     if config.getoption("numprocesses", None):
         os.environ["OMP_NUM_THREADS"] = "1"  # or the tests would fight over the cores

@@ -73,7 +73,7 @@ def anchors(page):
 
 def test_links_in_the_docs_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "data" / "README.md"]:
-        text = page.read_text(encoding="utf-8")
+        text = re.sub(r"`[^`\n]*`", "", page.read_text(encoding="utf-8"))  # code holds no link
         for link in re.findall(r"\]\((?!https://|attachment:)([^)]+)", text):
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page

@@ -89,7 +89,8 @@ def _suggestion(error: Exception, frame: FrameType) -> str:
                 known += caller.f_locals  # a comprehension may have a frame of its own
         return _did_you_mean(error.name, known) or "Is it defined, or imported, in a cell that ran?"
     if isinstance(error, AttributeError):
-        return _did_you_mean(error.name, dir(error.obj))
+        # PyTorch's in-place names, such as copy_, are seldom what a beginner meant.
+        return _did_you_mean(error.name, [one for one in dir(error.obj) if not one.endswith("_")])
     return ""
 
 

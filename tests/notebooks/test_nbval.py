@@ -52,6 +52,10 @@ def test_a_changed_output_fails_and_only_what_is_sanitised_passes(verdicts_of):
     assert verdicts == ["PASSED"] * 2 + ["FAILED"] * 4
 
 
+def test_a_progress_bar_is_not_an_output(verdicts_of):
+    assert verdicts_of([("from tqdm import tqdm; print(sum(tqdm(range(3))))", "3")]) == ["PASSED"]
+
+
 # Python runs this as it starts, so that the tests and their kernels all have the old driver.
 OLD_DRIVER = """
 import warnings, torch
