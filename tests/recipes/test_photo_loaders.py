@@ -256,3 +256,9 @@ def test_real_photos_and_a_real_table(photo_loaders, real_data):
     loaders = photo_loaders(path, image_dir=path.with_suffix(""), **columns)[:2]
     rows = [line.split(",") for line in path.read_text().split()[3:]]
     assert targets_by_name(*loaders) == {name: int(label) for label, name in rows}
+
+
+def test_list_photos_keeps_a_tables_other_columns():
+    listed = paste(10)["list_photos"](locate("photos") / "labels.csv")
+    assert list(listed) == ["file", "label", "group", "area", "tags"]
+    assert listed["group"][4] == "scene_02" and Path(listed["file"][4]).is_file()
