@@ -319,4 +319,4 @@ def test_the_command_knows_other_usual_layouts(tmp_path, capsys):
 def test_clutter_is_a_note(tmp_path, capsys):
     save(tmp_path, {"a/1.png": 1, "a/._1.png": 1, ".ipynb_checkpoints/1.png": 1})
     assert main(["audit", str(tmp_path)]) == 0
-    assert "would trip on: 2" in capsys.readouterr().out
+    assert "would take for data: 2" in capsys.readouterr().out
