@@ -21,6 +21,7 @@ _AT_EXTENSION = re.compile(rf'(.*(?:{_ENDINGS})"?)\s+(.*)', re.IGNORECASE)
 _AT_TAB = re.compile(r"([^\t]*)\t(.*)")
 _AT_LAST_SPACE = re.compile(r"(.*)\s(\S+)")
 _ENDS_IN_NUMBERS = re.compile(r"(\s+\d+){3}$")  # such as the corners of a box
+_ONLY_NUMBERS = re.compile(r"[\d.]+(\s+-?[\d.]+){4,}")  # such as a class and its box
 
 
 def recognise(path: Path, options: Options) -> bool:
@@ -64,6 +65,11 @@ def _is_header(name: str, label: str, other_labels: list[str]) -> bool:
 
 
 def _name_and_label(where: str, text: str) -> tuple[str, str]:
+    if _ONLY_NUMBERS.fullmatch(text):
+        raise DataError(
+            f"{where}: {quoted(text)} is more than one label, and has no path. If it is a YOLO "
+            "box, give the set's folder to audit the images; lesson 24 reads the boxes."
+        )
     match = (
         _AT_EXTENSION.fullmatch(text) or _AT_TAB.fullmatch(text) or _AT_LAST_SPACE.fullmatch(text)
     )
@@ -78,7 +84,8 @@ def _name_and_label(where: str, text: str) -> tuple[str, str]:
     if are_numbers or "\t" in label or _ENDS_IN_NUMBERS.search(text[-100:]):
         extra = label if len(words) > 1 else text
         raise DataError(
-            f"{where}: {quoted(extra)} is more than one label. Keep only the path and the label."
+            f"{where}: {quoted(extra)} is more than one label. Keep only the path and the label. "
+            "Lesson 10 covers several labels for an image, and lesson 24 boxes."
         )
     return name, label
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -192,7 +193,9 @@ DETECTION = {
 def test_the_images_of_a_detection_set_are_audited_by_split(left, tmp_path):
     result = audited(write(tmp_path, DETECTION[left]))
     assert (result.splits, result.findings) == (UNLABELLED, {"leak": 1})
-    assert left in result.messages["not-checked"]
+    note = result.messages["not-checked"]
+    assert left in note
+    assert re.search("[Ll]esson 23" if "masks" in left else "[Ll]esson 24", note)
 
 
 def test_classes_that_may_be_splits_get_a_note_whose_advice_works(tmp_path):

@@ -198,12 +198,26 @@ def test_json_is_converted_by_the_call_in_the_message(lines, table, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    ("start", "what"),
-    [(b"PAR1\x15\x04", "Parquet"), (b"\x93NUMPY\x01\0", "NumPy"), (b"\x89HDF\r\n\x1a\n", "HDF5")],
+    ("start", "what", "lesson"),
+    [
+        (b"PAR1\x15\x04", "a Parquet", 26),
+        (b"\x93NUMPY\x01\0", "a NumPy", 26),
+        (b"\x89HDF\r\n\x1a\n", "an HDF5", 26),
+        (b'{"images": [], "annotations": []}', "JSON", 24),
+        (b"<annotation>\n<filename>a.jpg</filename>", "Pascal VOC", 24),
+        (b'<?xml version="1.0"?>\r\n<annotation verified="yes">', "Pascal VOC", 24),
+    ],
 )
-def test_another_format_is_named_with_a_lesson(start, what, table):
-    with pytest.raises(DataError, match=rf"is an? {what}.*[Ll]esson \d\d"):
+def test_another_format_is_named_with_its_lesson(start, what, lesson, table):
+    with pytest.raises(DataError, match=rf"is {what}.*[Ll]esson {lesson}"):
         load(table, start)
+
+
+@pytest.mark.parametrize("line", ["3 0.5 0.5 0.25 0.125", "0.png 10 20 30 40"])
+def test_a_file_of_boxes_names_their_lesson(line, tmp_path):
+    (tmp_path / "boxes.txt").write_text(line)
+    with pytest.raises(DataError, match="more than one label.*lesson 24"):
+        AnnotatedImages(tmp_path / "boxes.txt")
 
 
 DIGITS = np.array([[0, 90, 200, 0], [0, 30, 250, 0], [0, 70, 10, 0]])

@@ -24,7 +24,18 @@ _YOLO_LINE = re.compile(rb"\s*\d+(\.0+)?( +-?[01]?\.?\d[\d.e-]*){4,}")
 _BOX_LINE = re.compile(rb"[^\s,]+\.[A-Za-z]+(?=[\s,][^\n]*([2-9]|\d\d))([\s,]+\d+){4}")
 _BOX_HEADING = re.compile(rb"(?i)[^\n]*\b(x_?min|bbox|rle_?mask|encoded_?pixels)\b")
 
-COCO = "COCO annotations"
+COCO, VOC, YOLO = "COCO annotations", "Pascal VOC boxes", "YOLO boxes"
+MASKS, BOXES = "masks", "boxes"
+LABELME, BOX_TABLE = "LabelMe outlines", "a table of boxes or outlines"
+WHERE_TAUGHT = {
+    COCO: "Lesson 24 reads them, with read_coco",
+    VOC: "Lesson 24 reads them, with read_voc",
+    YOLO: "Lesson 24 reads them, with read_yolo",
+    MASKS: "Lesson 23 pairs masks with their images",
+    BOXES: "Lesson 24 covers boxes",
+    LABELME: "Lesson 23 covers masks, and lesson 24 boxes",
+    BOX_TABLE: "Lesson 23 covers masks, and lesson 24 boxes",
+}
 
 
 def annotation_kind(path: Path) -> str | None:
@@ -35,21 +46,21 @@ def annotation_kind(path: Path) -> str | None:
         if re.search(rb'"(images|annotations)"\s*:\s*\[', start):
             return COCO
         if re.search(rb'"shapes"\s*:\s*\[', start):
-            return "LabelMe outlines"
+            return LABELME
     elif suffix in (".xml", ""):
         if b"<annotation" in first_bytes(path, 256):
-            return "Pascal VOC boxes"
+            return VOC
     elif suffix == ".txt":
         start = first_bytes(path, 256)
         is_empty_label = not start.strip() and "labels" in path.parts[-3:-1]
         if is_empty_label or _YOLO_LINE.match(start):
-            return "YOLO boxes"
+            return YOLO
         if _BOX_LINE.match(start):
-            return "boxes"
+            return BOXES
     elif suffix == ".csv":
         start = first_bytes(path, 512)
         if _BOX_HEADING.match(start) or _BOX_LINE.match(start):
-            return "a table of boxes or outlines"
+            return BOX_TABLE
     return None
 
 

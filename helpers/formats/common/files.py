@@ -33,7 +33,10 @@ def is_clutter(name: str) -> bool:
 
 def refuse_if_huge(path: Path, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise DataError(f"{path} is over the limit of 2 GiB. Split it into smaller files.")
+        raise DataError(
+            f"{path} is over the limit of 2 GiB. Split it into smaller files, or see lesson 26, "
+            "which reads big arrays and tables a part at a time."
+        )
 
 
 @contextmanager

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from ...errors import counted, first_few
 from ...samples import Problem, Samples
-from .file_kinds import annotation_kind, is_submission, is_unreadable_data, looks_like_a_label_table
+from .file_kinds import (
+    MASKS,
+    WHERE_TAUGHT,
+    annotation_kind,
+    is_submission,
+    is_unreadable_data,
+    looks_like_a_label_table,
+)
 from .folders import contents_of, walk
 from .options import Options
 from .rows import is_table_file
@@ -21,7 +28,7 @@ def passed_over(root: Path, splits: Sequence[Samples], options: Options) -> list
     problems, images, masks, others = _unread(root, splits)
     annotations = defaultdict(list)
     if masks:
-        annotations["masks"] = masks
+        annotations[MASKS] = masks
     for path in images:
         problems.append(Problem("skipped", f"{_shown(path, root)} (an image in no split)"))
 
@@ -46,7 +53,7 @@ def passed_over(root: Path, splits: Sequence[Samples], options: Options) -> list
 
     for kind, paths in annotations.items():
         names = first_few([_shown(path, root) for path in paths], 2)
-        message = f"{kind}, in {counted(len(paths), 'file')}: {names}"
+        message = f"{kind}, in {counted(len(paths), 'file')}: {names}. {WHERE_TAUGHT[kind]}"
         problems.append(Problem("not-checked", message))
     return problems + _describe_the_rest(rest, root, splits)
 

@@ -25,18 +25,22 @@ _NOT_TABLES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
         "an Excel workbook (.xlsx, .xls) or a zip. Save it as CSV, or see that it is unpacked."
     ),
-    rb"PAR1": f"a Parquet file. Convert it with pandas.read_parquet(path){_TO_CSV}",
+    rb"PAR1": (
+        "a Parquet file. If it holds the images themselves, lesson 26 reads it. If it lists files, "
+        f"convert it with pandas.read_parquet(path){_TO_CSV}"
+    ),
     rb'(?:\xef\xbb\xbf)?\s*\{"[^\n]*\}\r?\n\{': (
         f"JSON, a record on each line. Convert it with pandas.read_json(path, lines=True){_TO_CSV}"
     ),
     rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[{\["\]])': (
-        "JSON. To audit a COCO set, give its folder. If it is a list of records, convert it with "
-        f"pandas.read_json(path){_TO_CSV}"
+        "JSON. To audit a COCO set, give its folder; lesson 24 reads its boxes. If it is a list of "
+        f"records, convert it with pandas.read_json(path){_TO_CSV}"
     ),
-    rb"\x93NUMPY": (
-        "a NumPy array (.npy). Open it with numpy.load, and index it in a Dataset, as in lesson 02."
+    rb"\x93NUMPY": "a NumPy array (.npy). Lesson 26 makes a Dataset of such a file.",
+    rb"\x89HDF": "an HDF5 file. Lesson 26 makes a Dataset of such a file.",
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<annotation\b": (
+        "Pascal VOC boxes. To audit the images, give the set's folder; lesson 24 reads the boxes."
     ),
-    rb"\x89HDF": "an HDF5 file. Open it with h5py, and index it in a Dataset, as in lesson 02.",
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|head|\?xml)": (
         "a web page (HTML), or XML. Download the raw table that it shows."
     ),
