@@ -59,7 +59,12 @@ CONTENTS = {
         "notebooks/17*",
         "notebooks/21*",
     ],
-    "Going further": ["notebooks/1[1-6]*", "notebooks/1[89]*"],
+    "Going further": [
+        "notebooks/1[12]*",
+        "notebooks/2[2-6]*",
+        "notebooks/1[3-6]*",
+        "notebooks/1[89]*",
+    ],
     "Manual": [
         *("docs/install", "docs/data", "docs/helpers", "docs/audit", "docs/performance"),
         *("docs/teaching", "data/README", "CONTRIBUTING"),

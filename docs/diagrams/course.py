@@ -11,11 +11,15 @@ CORE = {
     "Your own data": ["10 Photos", "20 Predictions", "17 Audit", "21 Project"],
 }
 FURTHER = {
-    "Other kinds of data": ["11 Annotation files", "12 Padding"],
+    "Other kinds of data": [
+        *("11 Annotation files", "12 Padding", "22 Tables, series", "23 Masks"),
+        *("24 Boxes", "25 Text, sound", "26 Big files"),
+    ],
     "Real training runs": ["13 Samplers", "14 Workers", "15 Fast loading", "16 Streams"],
     "Other frameworks": ["18 TensorFlow", "19 MindSpore"],
 }
 LESSON_BOX = (1.5, 0.4)
+PER_ROW = 4
 
 
 def lesson_row(axes: Axes, y: float, name: str, lessons: list[str], in_order: bool) -> None:
@@ -29,17 +33,22 @@ def lesson_row(axes: Axes, y: float, name: str, lessons: list[str], in_order: bo
 
 
 def course_map() -> Axes:
-    axes = canvas(8.7, 5.4)
+    axes = canvas(8.7, 5.9)
     heading = {"color": INK, "size": 12, "weight": "bold"}
-    axes.text(0.15, 5.1, "The core: take these in order", fontdict=heading)
+    axes.text(0.15, 5.6, "The core: take these in order", fontdict=heading)
     for row, (name, lessons) in enumerate(CORE.items()):
-        y = 4.7 - 0.72 * row
+        y = 5.2 - 0.72 * row
         lesson_row(axes, y, name, lessons, in_order=True)
         if row < len(CORE) - 1:  # from the end of this row to the start of the next
             end = 2.6 + 1.72 * (len(lessons) - 1)
             axes.plot([end, end, 2.6], [y - 0.2, y - 0.32, y - 0.32], color=INK, linewidth=1)
             arrow(axes, (2.6, y - 0.29), (2.6, y - 0.54))
-    axes.text(0.15, 1.85, "Then choose what you need", fontdict=heading)
-    for row, (name, lessons) in enumerate(FURTHER.items()):
-        lesson_row(axes, 1.45 - 0.55 * row, name, lessons, in_order=False)
+    axes.text(0.15, 2.35, "Then choose what you need", fontdict=heading)
+    y = 1.95
+    for name, lessons in FURTHER.items():
+        for first in range(0, len(lessons), PER_ROW):
+            title = name if first == 0 else ""
+            lesson_row(axes, y, title, lessons[first : first + PER_ROW], in_order=False)
+            y -= 0.47
+        y -= 0.11
     return axes

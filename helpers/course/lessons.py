@@ -13,19 +13,20 @@ from ..store.locating import BUNDLED
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
 CORE = [*range(11), 20, 17, 21]  # the lessons to take first, in their order
+FURTHER = [11, 12, *range(22, 27), *range(13, 17), 18, 19]
 PAGES = ["glossary.md", "cheatsheet.md"]  # the docs that lessons link to
 RECORD = ".course.json"  # which edition of each lesson was copied; the copies themselves get edited
 
 
 def lesson_numbers() -> list[int]:
-    return sorted(int(lesson.name[:2]) for lesson in LESSONS.glob("[0-9][0-9]_*.ipynb"))
+    return sorted(int(lesson.name[:2]) for lesson in course_lessons())
 
 
 def course_lessons() -> list[Path]:
     """Return the lessons in the order of the map: the core, and then the rest."""
     lessons = {int(path.name[:2]): path for path in sorted(LESSONS.glob("[0-9][0-9]_*.ipynb"))}
-    core = [lessons[number] for number in CORE if number in lessons]
-    return core + [path for path in lessons.values() if path not in core]
+    mapped = [lessons[number] for number in CORE + FURTHER if number in lessons]
+    return mapped + [path for path in lessons.values() if path not in mapped]
 
 
 def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
@@ -35,7 +36,7 @@ def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     copied, older = [], []
     for lesson in sorted(LESSONS.glob("*.ipynb")):
         copy, edition = folder / lesson.name, edition_of(lesson)
-        if write_new(copy, _fresh_copy(lesson)):
+        if not copy.exists() and write_new(copy, _fresh_copy(lesson)):
             copied.append(lesson.name)
         if edition_of(copy) == edition:
             editions[lesson.name] = edition
