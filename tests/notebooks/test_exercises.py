@@ -69,14 +69,16 @@ def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
     assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11
 
 
-STARTING_WORKERS = [
-    lesson
-    for lesson in LESSONS
-    if any("num_workers" in cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
-]
+def lessons_whose_code_has(pattern):
+    chosen = []
+    for lesson in LESSONS:
+        code = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
+        if re.search(pattern, code, re.IGNORECASE):
+            chosen.append(lesson)
+    return pytest.mark.parametrize("lesson", chosen, ids=lambda path: path.stem)
 
 
-@pytest.mark.parametrize("lesson", STARTING_WORKERS, ids=lambda path: path.stem)
+@lessons_whose_code_has("num_workers")
 def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypatch):
     # sitecustomize reaches the scripts that a lesson starts, as well as its kernel.
     force = "import multiprocessing; multiprocessing.set_start_method('spawn', force=True)"
@@ -87,7 +89,7 @@ def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypa
     assert run_with_answers(lesson, tmp_path / "empty", ask).endswith("spawn\n")
 
 
-@every_lesson
+@lessons_whose_code_has("mnist|cifar|imagenet")  # the other samples have no full set
 def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("HELPERS_DATA", str(real_data))
     output = run_with_answers(lesson, tmp_path)
