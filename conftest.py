@@ -14,7 +14,12 @@ from packaging.requirements import Requirement
 import helpers
 
 ROOT = Path(__file__).parent
-EXTRAS = {"18_tf_data": "tensorflow", "19_mindspore": "mindspore"}
+EXTRAS = {  # for each lesson, its extra and the packages that it imports from it
+    "18_tf_data": ("tensorflow", ["tensorflow"]),
+    "19_mindspore": ("mindspore", ["mindspore"]),
+    "25_text_and_sound": ("text-sound", ["tokenizers", "soundfile", "soxr"]),
+    "26_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
+}
 # These are about the machine, not the lesson, and nbval would take them for a changed output.
 MACHINE_WARNINGS = [
     "ignore:CUDA initialization:UserWarning",  # an old driver; even backward() on the CPU says it
@@ -49,19 +54,20 @@ def pytest_configure(config):
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "notebooks" / "sanitize.cfg")
 
 
-def why_skip(extra, needs_all):
+def why_skip(extra, packages, needs_all):
     """Say why an extra's lesson is skipped, or return None if it must run."""
-    if find_spec(extra) is not None:
-        return None
+    missing = [package for package in packages if find_spec(package) is None]
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    markers = [Requirement(need).marker for need in project["optional-dependencies"][extra]]
-    if not any(marker is None or marker.evaluate() for marker in markers):
-        return (
-            f"the lesson needs {extra}, which has no build for Python {platform.python_version()}"
-        )
-    if needs_all:
+    needs = [Requirement(need) for need in project["optional-dependencies"][extra]]
+    available = [need.name for need in needs if need.marker is None or need.marker.evaluate()]
+    for package in missing:
+        if package not in available and f"{package}-cpu" not in available:
+            version = platform.python_version()
+            return f"the lesson needs {package}, which has no build for Python {version}"
+    if needs_all or not missing:
         return None
-    return f"the lesson needs the extra {extra}: run %pip install {extra}, or test --all"
+    install = f"%pip install {' '.join(packages)}"
+    return f"the lesson needs the extra {extra}: run {install}, or test --all"
 
 
 def is_slow(item):
@@ -77,8 +83,8 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
         items[:] = [item for item in items if not is_slow(item)]
-    for lesson, extra in EXTRAS.items():
-        if reason := why_skip(extra, needs_all=config.getoption("--all")):
+    for lesson, (extra, packages) in EXTRAS.items():
+        if reason := why_skip(extra, packages, needs_all=config.getoption("--all")):
             for item in items:
                 if lesson in item.nodeid and "test_form.py" not in item.nodeid:
                     item.add_marker(pytest.mark.skip(reason=reason))

@@ -46,18 +46,26 @@ def test_our_bounds_allow_what_hosted_notebooks_have(host):
 
 @pytest.mark.parametrize(
     ("extra", "python", "has_build"),
-    [("mindspore", "3.12", True), ("mindspore", "3.13", False), ("tensorflow", "3.14", True)],
+    [
+        ("mindspore", "3.12", True),
+        ("mindspore", "3.13", False),
+        ("tensorflow", "3.14", True),
+        ("big-files", "3.14", True),
+        ("big-files", "3.15", False),
+    ],
 )
 def test_all_skips_only_an_extra_that_has_no_build(extra, python, has_build, monkeypatch):
     evaluate = Marker.evaluate
     monkeypatch.setattr(Marker, "evaluate", lambda self: evaluate(self, {"python_version": python}))
     monkeypatch.setattr(conftest, "find_spec", lambda name: None)
+    packages = dict(conftest.EXTRAS.values())[extra]
     if has_build:
-        assert conftest.why_skip(extra, needs_all=True) is None
-        assert f"%pip install {extra}" in conftest.why_skip(extra, needs_all=False)
+        assert conftest.why_skip(extra, packages, needs_all=True) is None
+        assert f"%pip install {packages[0]}" in conftest.why_skip(extra, packages, needs_all=False)
     else:
         for needs_all in (False, True):
-            assert f"{extra}, which has no build for Python" in conftest.why_skip(extra, needs_all)
+            reason = conftest.why_skip(extra, packages, needs_all)
+            assert f"{packages[0]}, which has no build for Python" in reason
 
 
 def test_every_public_name_exists_and_is_documented():

@@ -15,6 +15,7 @@ _IS_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()  # a wheel carries them ins
 BUNDLED = _PACKAGE.parent if _IS_CHECKOUT else _PACKAGE
 SAMPLES = BUNDLED / "data" / "samples"
 
+ONLY_SAMPLES = ("photos", "scenes", "tables", "masks", "boxes", "text", "sounds")
 _announced: set[str] = set()
 
 
@@ -31,13 +32,14 @@ def locate(name: str) -> Path:
     """Return the folder of a data set. This never downloads.
 
     Args:
-        name: ``mnist``, ``mnist-csv``, ``cifar10``, ``cifar100``, ``tiny-imagenet``, or
-            ``photos`` or ``scenes``, which exist only as samples.
+        name: ``mnist``, ``mnist-csv``, ``cifar10``, ``cifar100``, ``tiny-imagenet``, or one of
+            those that exist only as samples: ``photos``, ``scenes``, ``tables``, ``masks``,
+            ``boxes``, ``text`` and ``sounds``.
 
     Returns:
         The full set if the data folder holds it. Else the bundled sample, which is said once.
     """
-    if name in ("photos", "scenes"):
+    if name in ONLY_SAMPLES:
         return SAMPLES / name
     published = look_up(name)
     folder = published.layout.best_below(data_folder())

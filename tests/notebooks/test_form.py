@@ -85,10 +85,14 @@ def test_it_ends_with_three_questions_whose_answers_are_folded(lesson):
     assert cells[-1].source.startswith("**Next:**")
 
 
-@pytest.mark.parametrize(("name", "extra"), EXTRAS.items())
-def test_without_its_extra_a_lesson_starts_by_saying_how_to_get_it(name, extra, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "package"), [(name, package) for name in EXTRAS for package in EXTRAS[name][1]]
+)
+def test_without_its_extra_a_lesson_starts_by_saying_how_to_get_it(name, package, monkeypatch):
     cells = cells_of(ROOT / "notebooks" / f"{name}.ipynb")
-    monkeypatch.setitem(sys.modules, extra, None)
-    assert f"%pip install {extra}" in cells[0].source
-    with pytest.raises(ModuleNotFoundError, match=f"%pip install {extra}"):
+    extra, packages = EXTRAS[name]
+    monkeypatch.setitem(sys.modules, package, None)
+    command = f"%pip install {' '.join(packages)}"
+    assert command in cells[0].source and f"`{extra}`" in cells[0].source
+    with pytest.raises(ModuleNotFoundError, match=command):
         exec(cells[1].source, {})
