@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_01.jpg</filename>
+  <size>
+    <width>320</width>
+    <height>200</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>dog</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>76</xmin>
+      <ymin>39</ymin>
+      <xmax>188</xmax>
+      <ymax>158</ymax>
+    </bndbox>
+  </object>
+</annotation>

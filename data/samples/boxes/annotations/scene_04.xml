@@ -1,0 +1,28 @@
+<annotation>
+  <filename>scene_04.jpg</filename>
+  <size>
+    <width>200</width>
+    <height>280</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>bird</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>21</xmin>
+      <ymin>26</ymin>
+      <xmax>100</xmax>
+      <ymax>93</ymax>
+    </bndbox>
+  </object>
+  <object>
+    <name>car</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>51</xmin>
+      <ymin>161</ymin>
+      <xmax>175</xmax>
+      <ymax>249</ymax>
+    </bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,28 @@
+<annotation>
+  <filename>scene_05.jpg</filename>
+  <size>
+    <width>320</width>
+    <height>200</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>bird</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>31</xmin>
+      <ymin>41</ymin>
+      <xmax>100</xmax>
+      <ymax>97</ymax>
+    </bndbox>
+  </object>
+  <object>
+    <name>car</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>236</xmin>
+      <ymin>91</ymin>
+      <xmax>355</xmax>
+      <ymax>167</ymax>
+    </bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_06.jpg</filename>
+  <size>
+    <width>320</width>
+    <height>200</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>dog</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>16</xmin>
+      <ymin>81</ymin>
+      <xmax>109</xmax>
+      <ymax>180</ymax>
+    </bndbox>
+  </object>
+</annotation>

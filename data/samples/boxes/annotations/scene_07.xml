@@ -1,0 +1,28 @@
+<annotation>
+  <filename>scene_07.jpg</filename>
+  <size>
+    <width>200</width>
+    <height>280</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>dog</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>41</xmin>
+      <ymin>121</ymin>
+      <xmax>165</xmax>
+      <ymax>250</ymax>
+    </bndbox>
+  </object>
+  <object>
+    <name>bird</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>150</xmin>
+      <ymin>40</ymin>
+      <xmax>150</xmax>
+      <ymax>40</ymax>
+    </bndbox>
+  </object>
+</annotation>

@@ -1,0 +1,28 @@
+<annotation>
+  <filename>scene_08.jpg</filename>
+  <size>
+    <width>320</width>
+    <height>200</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>car</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>21</xmin>
+      <ymin>31</ymin>
+      <xmax>130</xmax>
+      <ymax>102</ymax>
+    </bndbox>
+  </object>
+  <object>
+    <name>car</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>171</xmin>
+      <ymin>101</ymin>
+      <xmax>300</xmax>
+      <ymax>183</ymax>
+    </bndbox>
+  </object>
+</annotation>

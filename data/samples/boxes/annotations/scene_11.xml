@@ -1,0 +1,18 @@
+<annotation>
+  <filename>scene_11.jpg</filename>
+  <size>
+    <width>320</width>
+    <height>200</height>
+    <depth>3</depth>
+  </size>
+  <object>
+    <name>dog</name>
+    <difficult>0</difficult>
+    <bndbox>
+      <xmin>101</xmin>
+      <ymin>51</ymin>
+      <xmax>190</xmax>
+      <ymax>130</ymax>
+    </bndbox>
+  </object>
+</annotation>
