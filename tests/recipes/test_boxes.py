@@ -45,13 +45,13 @@ def voc_text(boxes=(BOX,), size=SIZE, name="cat", extra=""):
     return f"<annotation><filename>wrong.png</filename>{stated}{objects}</annotation>"
 
 
-def coco_file(folder, annotations, images=({},), size=SIZE):
+def coco_file(folder, annotations, images=({},), size=SIZE, **more):
     entry = {"id": 1, "file_name": "a.jpg", "width": size[0], "height": size[1]}
     coco = {
         "images": [entry | one for one in images],
         "annotations": [{"id": 5, "image_id": 1, "category_id": 7} | one for one in annotations],
     }
-    return write(folder / "coco.json", json.dumps(coco))
+    return write(folder / "coco.json", json.dumps(coco | more))
 
 
 def read_as(kind, recipe, folder, boxes, size=SIZE, **options):
@@ -220,6 +220,61 @@ def test_coco_refuses_other_json_repeated_images_and_a_wrong_folder(recipe, fold
     with pytest.raises(FileNotFoundError, match="where file_name starts"):
         recipe["read_coco"](file, folder / "images")
     assert len(recipe["read_coco"](file, folder)) == 1
+
+
+def test_coco_names_follow_the_ids_of_each_file(recipe, folder):
+    annotations = [{"bbox": [20, 10, 40, 40], "category_id": one} for one in [7, "1"]]
+    for first, second in [("cat", "dog"), ("dog", "cat")]:
+        pairs = [(0, first), (1, second), (7, first)]  # Roboflow adds an unused category 0
+        file = coco_file(folder, annotations, categories=[{"id": i, "name": n} for i, n in pairs])
+        items = recipe["read_coco"](file, folder / "images", names=True)
+        assert items[0][2] == [first, second]
+    with pytest.raises(ValueError, match="names=True"):
+        recipe["DetectionDataset"](recipe["read_coco"](file, folder / "images"), ["cat", "dog"])
+    assert recipe["DetectionDataset"](items, ["cat", "dog"])[0][1]["labels"].tolist() == [2, 1]
+    file = coco_file(folder, annotations[:1])
+    with pytest.raises(ValueError, match=r"a\.jpg has no name.*names=False"):
+        recipe["read_coco"](file, folder / "images", names=True)
+    assert recipe["read_coco"](file, folder / "images", names=False)[0][2] == [7]
+
+
+@pytest.mark.parametrize("angle", [0.0, 30.0, 0.5])
+def test_boxes_rotated_in_cvat_are_counted(angle, recipe, folder, capsys):
+    file = coco_file(folder, [{"bbox": [20, 10, 40, 40], "attributes": {"rotation": angle}}])
+    extra = f"<attribute><name>rotation</name><value>{angle}</value></attribute>"
+    write(folder / "Annotations" / "a.xml", voc_text(extra=f"<attributes>{extra}</attributes>"))
+    for items in [recipe["read_coco"](file, folder / "images"), recipe["read_voc"](folder)]:
+        assert corners(items[0]) == [BOX]
+    assert capsys.readouterr().out.count("without their rotation: 1") == (2 if angle else 0)
+
+
+def test_splits_that_are_read_together_are_counted(recipe, tmp_path, capsys):
+    for split in ["train", "valid", "test"]:
+        save(tmp_path / split / "a.jpg", size=SIZE)
+        write(tmp_path / split / "a.xml", voc_text())
+    assert len(recipe["read_voc"](tmp_path / "train")) == 1
+    assert "Folders" not in capsys.readouterr().out
+    assert len(recipe["read_voc"](tmp_path)) == 3
+    assert "(keep your splits apart): 3 (first: test)" in capsys.readouterr().out
+
+
+def test_one_xml_file_for_all_images_is_refused(recipe, folder):
+    write(folder / "annotations.xml", "<annotations><image/></annotations>")
+    with pytest.raises(FileNotFoundError, match="one XML file for each image"):
+        recipe["read_voc"](folder)
+
+
+def test_the_prose_chooses_a_voc_split(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for stem in ["1", "12"]:
+        save(tmp_path / "data" / "JPEGImages" / f"{stem}.jpg", size=SIZE)
+        write(tmp_path / "data" / "Annotations" / f"{stem}.xml", voc_text())
+    write(tmp_path / "data" / "ImageSets" / "Main" / "train.txt", "12\r\n")
+    [prose] = [cell.source for cell in cells_of(LESSONS[24]) if "`stems = " in cell.source]
+    read, keep = re.search(r"`(stems = .*?)`.*?`(.*?)`", prose).groups()
+    names = paste(24)
+    exec(f"items = read_voc('data')\n{read}\nkept = {keep}", names)
+    assert [item[0].name for item in names["kept"]] == ["12.jpg"]
 
 
 def test_voc_ignores_parts_and_masks_and_keeps_difficult_objects(recipe, tmp_path, capsys):
