@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageChops
 from torch.nn.functional import cross_entropy
 
 from helpers import locate
@@ -73,7 +73,7 @@ def test_subfolders_dots_capitals_and_clutter(pair_masks, tmp_path, capsys):
     assert "Skipped 1 files" in said and "notes.txt" in said and "['x', 'y']" in said
 
 
-def test_every_unpaired_file_is_named_and_can_be_left_out(pair_masks, tmp_path, capsys):
+def test_unpaired_files_are_named_and_can_be_left_out(pair_masks, tmp_path, capsys):
     alone = [f"images/photo{number}.jpg" for number in range(12)] + ["masks/lost.png"]
     folders = files(tmp_path, "images/a.jpg", "masks/a.png", *alone)
     with pytest.raises(ValueError, match="skip_unpaired=True") as caught:
@@ -82,6 +82,35 @@ def test_every_unpaired_file_is_named_and_can_be_left_out(pair_masks, tmp_path, 
     assert names_of(pairs, tmp_path) == [("images/a.jpg", "masks/a.png")]
     for text in (str(caught.value), capsys.readouterr().out):
         assert all(str(tmp_path / name) in text for name in alone)
+
+
+def test_many_unpaired_photos_are_counted_and_hide_no_lost_mask(pair_masks, tmp_path, capsys):
+    alone = [f"images/photo{number}.jpg" for number in range(100)] + ["masks/lost.png"]
+    folders = files(tmp_path, "images/a.jpg", "masks/a.png", *alone)
+    with pytest.raises(ValueError) as caught:
+        pair_masks(*folders)
+    pair_masks(*folders, skip_unpaired=True)
+    for text in (str(caught.value), capsys.readouterr().out):
+        assert "101 unpaired" in text and text.count("No mask") == 20 and "lost.png" in text
+
+
+@pytest.mark.parametrize("masks", ["images", "masks"])
+def test_a_second_mask_is_refused_until_it_is_merged(pair_masks, mask_loader, tmp_path, masks):
+    folders = save(tmp_path / "images/a (1).png", size=(16, 24)).parent, tmp_path / masks
+    first, second = (save(folders[1] / f"a (1)_mask{end}.png") for end in ("", "_1"))
+    Image.fromarray(CLASSES == 1).save(first)
+    Image.fromarray(CLASSES == 2).save(second)
+    with pytest.raises(ValueError, match="_mask_1.png may be a second mask"):
+        pair_masks(*folders, mask_suffix="_mask", skip_unpaired=True)
+    ImageChops.lighter(Image.open(first), Image.open(second)).save(first)
+    second.rename(tmp_path / second.name)
+    pairs = pair_masks(*folders, mask_suffix="_mask")
+    assert np.array_equal(targets_of(mask_loader, pairs, [0, 255])[0], CLASSES > 0)
+
+
+def test_numbered_names_are_not_second_masks(pair_masks, tmp_path):
+    files(tmp_path, "a.png", "a_mask.png", "a_1.png", "a_1_mask.png", "_1.png", "_1_mask.png")
+    assert len(pair_masks(tmp_path, tmp_path, mask_suffix="_mask")) == 3
 
 
 def test_suffixes_are_asked_for_and_other_pictures_are_counted(pair_masks, tmp_path, capsys):
@@ -161,12 +190,26 @@ def test_255_means_what_the_caller_says(mask_loader, tmp_path, mode, capsys):
         mask_loader(pairs, [0, 255], [255], train=False)
 
 
-def test_jpeg_masks_are_refused_and_the_lessons_conversion_works(mask_loader, tmp_path):
+def test_a_black_and_white_gif_holds_palette_numbers(mask_loader, tmp_path):
+    mask = with_palette((CLASSES == 1).astype(np.uint8), [0, 0, 0, 255, 255, 255])
+    pairs = [pair_with(tmp_path, mask, "a.gif")]
+    assert np.array_equal(targets_of(mask_loader, pairs, [0, 1])[0], CLASSES == 1)
+
+
+@pytest.mark.parametrize("values", [[{0: 2, 1: 1, 2: 0}], [{2, 1, 0}], [3], [range(3), 255]])
+def test_values_that_are_no_list_are_refused(mask_loader, tmp_path, values):
+    with pytest.raises(TypeError, match="Give lists"):
+        mask_loader([pair_with(tmp_path, Image.fromarray(CLASSES))], *values, train=False)
+
+
+def test_jpeg_masks_are_refused_and_the_advised_conversion_works(mask_loader, tmp_path):
     image, jpeg = pair_with(tmp_path, Image.fromarray(CLASSES == 1).convert("RGB"), "a.jpg")
     renamed = jpeg.rename(tmp_path / "really_a_jpeg.png")
-    with pytest.raises(ValueError, match="JPEG changes.*really_a_jpeg.png"):
+    with pytest.raises(ValueError, match="really_a_jpeg.png: JPEG changes") as caught:
         mask_loader([(image, renamed)], [0, 255], train=False)
-    copy = Image.open(renamed).convert("L").point(lambda value: 255 * (value > 127))
+    copy = eval(
+        str(caught.value).splitlines()[0].split("PNG: ")[1], {"Image": Image, "path": renamed}
+    )
     pairs = [pair_with(tmp_path, copy)]
     assert np.array_equal(targets_of(mask_loader, pairs, [0, 255])[0], CLASSES == 1)
 
