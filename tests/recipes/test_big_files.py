@@ -221,6 +221,15 @@ def test_arrays_saved_one_after_another_are_not_passed_over(recipe, tmp_path):
         recipe.NpyArray(tmp_path / "x.npy")
 
 
+def test_a_compression_that_h5py_lacks_is_named_at_the_start(recipe, tmp_path):
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        unknown = {"compression": 511, "allow_unknown_filter": True}  # a number kept for tests
+        array = file.create_dataset("x", (4,), "u1", chunks=(4,), **unknown)
+        array.id.write_direct_chunk((0,), b"abcd")
+    with pytest.raises(OSError, match="x.h5.*install hdf5plugin"):
+        recipe.Hdf5Array(tmp_path / "x.h5", "x")
+
+
 def test_a_file_from_matlab(recipe, capsys):
     path = Path(scipy.io.__file__).parent / "matlab/tests/data/testhdf5_7.4_GLNX86.mat"
     if not path.exists():
