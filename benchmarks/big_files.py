@@ -16,7 +16,7 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-import h5py  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import h5py
 import nbformat
 import numpy as np
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import numpy as np
-import soundfile  # type: ignore[import-untyped]
-import soxr  # type: ignore[import-untyped]
+import soundfile
+import soxr
 
 DEBIAN_SOUNDS = Path("/usr/share/asterisk/sounds")
 VOICES = {"english": "en_US_f_Allison", "french": "fr_CA_f_June", "italian": "it_IT_m_Carlo"}

@@ -64,5 +64,3 @@ class Studio:
 
 def write_lines(path: Path, lines: list[str]) -> None:
     path.write_bytes("".join(f"{line}\n" for line in lines).encode())
-
-
