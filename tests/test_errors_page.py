@@ -25,6 +25,8 @@ from torch.utils import data
 from torch.utils.data import DataLoader, default_collate
 from torchvision import transforms, tv_tensors
 from torchvision.datasets import ImageFolder
+from torchvision.models.detection import fasterrcnn_mobilenet_v3_large_320_fpn
+from torchvision.ops import box_convert, box_iou
 from torchvision.transforms import v2
 
 from helpers import Cifar10, TinyImageNet, locate
@@ -96,7 +98,8 @@ def tiny():
 def _(folder):
     lengths = [torch.ones(2), torch.ones(3)]
     modes = [v2.ToImage()(Image.new(mode, (64, 64))) for mode in ("RGB", "L")]
-    return raised(default_collate, lengths) + raised(default_collate, modes)
+    boxes = [{"boxes": torch.ones(1, 4)}, {"boxes": torch.ones(3, 4)}]
+    return "".join(raised(default_collate, items) for items in (lengths, modes, boxes))
 
 
 @entry("Different sizes, with workers")
@@ -315,7 +318,10 @@ def _(folder):
 
 @entry("A label beyond the model's outputs")
 def _(folder):
-    return raised(nn.functional.cross_entropy, torch.ones(1, 10), torch.tensor([10]))
+    loss, scores = nn.functional.cross_entropy, torch.zeros(1, 2, 1, 2)
+    mask = torch.tensor([[[0, 255]]])
+    assert loss(scores, mask, ignore_index=255) > 0 and loss(scores, (mask == 255).long()) > 0
+    return raised(loss, torch.ones(1, 10), torch.tensor([10])) + raised(loss, scores, mask)
 
 
 @entry("A sampler together with `shuffle=True`")
@@ -346,6 +352,76 @@ def _(folder):
 def _(folder):
     class_folders(Path("tiny-imagenet-200/val"), "n01")
     return raised(Image.open, "tiny-imagenet-200/val/images/val_0.JPEG")
+
+
+@entry("A table with a column of text")
+def _(folder):
+    table = pd.DataFrame({"mass": [3.5, 4.0], "island": ["Dream", "Biscoe"]})
+    encoded = pd.get_dummies(table)
+    assert torch.tensor(encoded.to_numpy(dtype="float32")).shape == (2, 3)
+    return raised(torch.tensor, table.to_numpy()) + raised(torch.tensor, encoded.to_numpy())
+
+
+@entry("A mask with a channel axis, or of the wrong dtype")
+def _(folder):
+    scores, masks = torch.zeros(2, 3, 4, 4), torch.zeros(2, 1, 4, 4, dtype=torch.uint8)
+    loss = nn.CrossEntropyLoss()
+    assert loss(scores, masks.squeeze(1).long()) > 0
+    return raised(loss, scores, masks) + raised(loss, scores, masks.squeeze(1))
+
+
+def detector_losses(boxes, labels):
+    small = {"min_size": 64, "box_batch_size_per_image": 8}
+    model = fasterrcnn_mobilenet_v3_large_320_fpn(weights_backbone=None, num_classes=2, **small)
+    target = {"boxes": boxes, "labels": torch.tensor(labels, dtype=torch.int64)}
+    with torch.no_grad():
+        return model([torch.rand(3, 64, 64)], [target])
+
+
+@entry("A box with no area")
+def _(folder):
+    boxes = torch.tensor([[30.0, 10, 20, 40]])
+    assert detector_losses(box_convert(boxes, "xywh", "xyxy"), [1])
+    return raised(detector_losses, boxes, [1])
+
+
+@entry("An image with no boxes")
+def _(folder):
+    assert detector_losses(torch.tensor([]).reshape(-1, 4), [])
+    return raised(detector_losses, torch.tensor([]), [])
+
+
+@entry("A token id beyond the embedding")
+def _(folder):
+    vocabulary = {"[PAD]": 0, "[UNK]": 1, "cat": 2}
+    ids = torch.tensor([vocabulary["cat"]])
+    assert nn.Embedding(len(vocabulary), 4)(ids).shape == (1, 4)
+    return raised(nn.Embedding(1, 4), ids)
+
+
+@entry("A missing value among the texts")
+def _(folder):
+    table = "text,label\nGood,1\nNA,0\n,0\n"
+    kept = pd.read_csv(io.StringIO(table), keep_default_na=False)["text"]
+    assert [text.lower() for text in kept] == ["good", "na", ""]
+    return raised(lambda: [text.lower() for text in pd.read_csv(io.StringIO(table))["text"]])
+
+
+@entry("An HDF5 file opened in `__init__`, with workers")
+def _(folder):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(folder / "a.h5", "w") as file:
+        return raised(pickle.dumps, file)
+
+
+@entry("An HDF5 array indexed with a shuffled list")
+def _(folder):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(folder / "a.h5", "w") as file:
+        array = file.create_dataset("x", data=np.arange(9))
+        increasing, places = np.unique([7, 2, 7], return_inverse=True)
+        assert array[increasing][places].tolist() == [7, 2, 7]
+        return raised(lambda: array[[7, 2]])
 
 
 @entry("Every validation label is 0")
@@ -546,6 +622,96 @@ def _(folder):
     assert transforms.ToTensor()(image).max() == -25536
     fixed = v2.ToDtype(torch.float32, scale=True)(v2.ToImage()(image))
     assert fixed.max().item() == pytest.approx(40000 / 65535)
+
+
+@entry("The loss is `nan` on a table")
+def _(folder):
+    table = pd.read_csv(io.StringIO("mass,year\n3.5,2007\n,2007\n4.0,2007"))
+    layer = nn.Linear(2, 3)
+    layer(torch.tensor(table.to_numpy(dtype="float32"))).square().mean().backward()
+    assert layer.weight.grad.isnan().all()
+    assert ((table - table.mean()) / table.std())["year"].isna().all()
+
+
+@entry("One-hot columns change their meaning")
+def _(folder):
+    train, new = pd.get_dummies(["Biscoe", "Dream"]), pd.get_dummies(["Dream", "Torgersen"])
+    assert train.shape == new.shape and list(train).index("Dream") != list(new).index("Dream")
+
+
+@entry("A forecast is good in validation and poor in use")
+def _(folder):
+    windows = torch.arange(200).unfold(0, 12, 1)
+    train, val = data.random_split(windows, [0.8, 0.2], torch.Generator().manual_seed(0))
+    assert torch.isin(windows[val.indices], windows[train.indices]).float().mean() > 0.95
+
+
+@entry("Masks belong to other images")
+def _(folder):
+    assert sorted(["1.jpg", "10.jpg"]) == ["1.jpg", "10.jpg"]
+    assert sorted(["1_mask.png", "10_mask.png"]) == ["10_mask.png", "1_mask.png"]
+
+
+@entry("A mask gains or loses classes")
+def _(folder):
+    stored, enlarge = Image.fromarray(np.array([[0, 3]], np.uint8)), v2.Resize((1, 4))
+    assert np.array(enlarge(stored)).tolist() == [[0, 1, 2, 3]]
+    assert not transforms.ToTensor()(stored).long().any()
+    mask = tv_tensors.Mask(np.array(stored), dtype=torch.int64)
+    assert v2.ToDtype(torch.float32, scale=True)(enlarge(mask)).tolist() == [[0, 0, 3, 3]]
+
+
+@entry("A detector never finds the first class")
+def _(folder):
+    boxes = torch.tensor([[10.0, 10, 50, 50]])
+    assert detector_losses(boxes, [0])["loss_box_reg"] == 0
+    assert detector_losses(boxes, [1])["loss_box_reg"] > 0
+
+
+@entry("Boxes miss their objects")
+def _(folder):
+    boxes = torch.tensor([[10.0, 10, 20, 20]])
+    assert box_iou(boxes, box_convert(boxes, "xywh", "xyxy")) == 0.25
+    flip, image = v2.RandomHorizontalFlip(1), tv_tensors.Image(torch.zeros(3, 50, 100))
+    wrapped = tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=(50, 100))
+    assert flip(image, boxes)[1].tolist() == [[10, 10, 20, 20]]
+    assert flip(image, wrapped)[1].tolist() == [[80, 10, 90, 20]]
+
+
+@entry("Validation has no unknown tokens")
+def _(folder):
+    train, val = ["the", "cat"], ["the", "dog"]
+    words = sorted({*train, *val})
+    embedding = nn.Embedding(len(words), 4)
+    embedding(torch.tensor([words.index(word) for word in train])).sum().backward()
+    is_trained = embedding.weight.grad.any(dim=1).tolist()
+    assert dict(zip(words, is_trained, strict=True)) == {"cat": True, "dog": False, "the": True}
+
+
+@entry("Sound is too fast or too slow")
+def _(folder):
+    soxr = pytest.importorskip("soxr")
+
+    def strongest(wave):
+        return np.abs(np.fft.rfft(wave)).argmax() * 16_000 / len(wave)
+
+    time = np.arange(48_000) / 48_000
+    low, high = np.sin(2 * np.pi * 600 * time), np.sin(2 * np.pi * 12_000 * time)
+    assert strongest(low) == 200 and strongest(soxr.resample(low, 48_000, 16_000)) == 600
+    assert strongest(high[::3]) == 4000 and soxr.resample(high, 48_000, 16_000).std() < 0.01
+
+
+@entry("An HDF5 file is slow only when shuffled")
+def _(folder):
+    h5py = pytest.importorskip("h5py")
+    with h5py.File(folder / "a.h5", "w") as file:
+        assert file.create_dataset("x", (60_000, 28, 28), "u1", compression="gzip").chunks[0] > 100
+
+
+@entry("A memory map fills the memory when workers start")
+def _(folder):
+    np.save(folder / "a.npy", np.zeros(100_000, np.uint8))
+    assert len(pickle.dumps(np.load(folder / "a.npy", mmap_mode="r"))) > 100_000
 
 
 def comparable(line):
