@@ -139,6 +139,25 @@ def test_folders_of_splits_are_not_classes(load, folder, tmp_path):
         load(tmp_path / "flat")
 
 
+def test_folds_are_not_classes(load, tmp_path):
+    for fold in (1, 2, 10):
+        for label in (3, 6):
+            save(tmp_path / f"fold{fold}/70{fold}-{label}-0-0.wav")
+    with pytest.raises(ValueError, match=r"Are \['fold1', 'fold10', 'fold2'\] classes"):
+        load(tmp_path)
+    _, val, classes = load(tmp_path, pattern=r"(?P<group>[^/]+)/\d+-(?P<label>\d+)-")
+    assert classes == ["3", "6"] and val.dataset.targets == [0, 1]
+    assert len({path.parent for path in val.dataset.paths}) == 1
+
+
+def test_background_noise_is_a_class_only_when_renamed(load, folder):
+    noise = save(folder / "_background_noise_/pink_noise.wav").parent
+    with pytest.raises(ValueError, match=r"Are \['_background_noise_'\] classes"):
+        load(folder)
+    noise.rename(folder / "noise")
+    assert load(folder)[2] == ["cat", "dog", "noise"]
+
+
 def test_other_refusals(load, folder, tmp_path):
     (tmp_path / "val").mkdir()
     with pytest.raises(ValueError, match="holds no sound"):

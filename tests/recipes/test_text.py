@@ -101,6 +101,28 @@ def test_any_script_is_spelled_in_full(recipe, load, text):
     assert spelled(recipe, val, *rest) == [(text.lower().replace(" ", ""), "cat")]
 
 
+@pytest.mark.parametrize(
+    "text", ["मुझे किताब पसंद नहीं ।", "படம் நன்றாக", "ไม่ดี", "فِيلْمٌ جَمِيلٌ", "tie\u0302\u0301ng", "ΟΔΟΣ"]
+)
+def test_a_common_word_is_one_token_in_any_script(recipe, text):
+    encoder = recipe["unpadded_encoder"](recipe["fit_tokenizer"]([text, text], 100))
+    tokens = [encoder.id_to_token(number) for number in encoder.encode(text).ids]
+    assert tokens == "".join(map(str.lower, text)).split()
+
+
+def test_whole_numbers_saved_as_floats_are_the_same_classes(load):
+    _, val, classes, _ = load([("a", "10.0"), ("b", "2.0"), ("c", "2")], [("d", "10")])
+    assert classes == ["2", "10"] and val.dataset[0][1] == 1
+
+
+def test_a_column_of_ids_is_refused(load):
+    rows = [(f"text {number}", max(number, 9)) for number in range(60)]
+    for val_rows in (None, [("new", 9), ("newer", 10)]):
+        with pytest.raises(ValueError, match="as in a column of ids. Check label_column="):
+            load(rows, val_rows)
+    assert len(load([(f"text {number}", number % 30) for number in range(150)])[2]) == 30
+
+
 def test_copies_of_a_text_stay_on_one_side(load):
     train, val, *_ = load(ROWS * 3)
     assert len(val.dataset) == 12 and not [item for item in val.dataset if item in train.dataset]
@@ -144,6 +166,9 @@ def test_a_saved_tokenizer_gives_the_same_ids(load, tmp_path):
         ([(*row, "more") for row in ROWS], None, "Expected 2 fields in line 2"),
         (ROWS, [("a", "Cat")], r"Training has no text of \['Cat'\]"),
         ([(label, text) for text, label in ROWS], None, "Check label_column="),
+        ([(text, "0.25") for text, _ in ROWS], None, "Labels such as 0.25 are no classes"),
+        ([*ROWS, ("a", "-3,5")], None, "Labels such as -3,5 are no classes"),
+        ([(text, "-1") for text, _ in ROWS], None, "There is one class"),
         ([], None, "A split is empty"),
     ],
 )
@@ -172,3 +197,17 @@ def test_rows_joined_by_a_stray_quotation_mark_are_reported(recipe, tmp_path, ca
     (tmp_path / "a.csv").write_text('review,kind\n"so good,cat\nbad",dog\n', encoding="utf-8")
     recipe["read_texts"](tmp_path / "a.csv", "review", "kind", ",")
     assert "1 texts span several lines" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("quoted", [['"so good'], ['"so good', 'so bad"']])
+def test_the_advice_on_quotation_marks_works(recipe, tmp_path, capsys, quoted):
+    rows, path = [*((text, "cat") for text in quoted), *ROWS], tmp_path / "a.tsv"
+    path.write_text("\n".join(map("\t".join, [("review", "kind"), *rows])), encoding="utf-8")
+    try:
+        recipe["text_loaders"](path, "review", "kind", sep="\t")
+    except ValueError as error:
+        print(error)
+    assert "set quoting=3" in capsys.readouterr().out
+    train, val, *rest = recipe["text_loaders"](path, "review", "kind", sep="\t", quoting=3)
+    found = spelled(recipe, train, *rest) + spelled(recipe, val, *rest)
+    assert len(found) == len(rows) and ('"sogood', "cat") in found
