@@ -75,6 +75,8 @@ def days(count):
         (["x\tc", "1234.5\tNA", "\tNone"], {}, {"sep": "\t", "decimal": "."}),
         (["x,c", '"1234,5",NA', "NA,None"], {}, {"decimal": ",", "gaps": ["NA"]}),
         (["x,c", "1234.5,NA", "-999,None"], {}, {"gaps": ["-999"]}),
+        (["x,c", "1234.5,NA", "-999.0,None"], {}, {"gaps": ["NA", "-999"]}),
+        (["x;c", "1234,5;NA", "-999,00;None"], {}, {"sep": ";", "decimal": ",", "gaps": ["-999"]}),
     ],
 )
 def test_files_as_people_save_them(names, write, lines, saving, options):
@@ -95,6 +97,9 @@ def test_files_as_people_save_them(names, write, lines, saving, options):
         (["x,c", '"1,5",a'], {}, "decimal=','"),
         (["x,c", "1,a", "", "inf,b"], {}, "Row 4: x is 'inf'"),
         (["x,c", "?,a"], {"gaps": ["NA"]}, r"gaps=\['NA', '\?'\]"),
+        (["x,c", "-999,a"], {"gaps": [-999]}, "list of texts"),
+        (["x,c", "1,a"], {"gaps": "NA"}, "list of texts"),
+        (["x,c", "True,a"], {}, "as 1 and 0. Other words are categories"),
         (["x,c", "1,5,a"], {}, "names on line 1"),
         (["Sales,", "x,c", "1,a"], {}, "names on line 1"),
         (["x,x,c", "1,2,a"], {}, "needs one column 'x'"),
@@ -147,10 +152,40 @@ def test_constant_columns_and_unseen_categories(table, names, write, capsys):
     path = write("x,c,y", *["0.1,NA,a", "0.1,01,b", ",,a"] * 7)
     train, _, plan = table(path, categories=["c"])
     assert train.dataset.tensors[0][:, 0].abs().max() < 1e-6
-    assert plan["categories"] == {"c": ["", "01", "NA"]}
+    assert plan["categories"] == {"c": ["01", "", "NA"]}
     new = names["read_named_columns"](write("c,x", "NA,1.1", "Peru,"), ["x"], ["c"])
     assert np.allclose(names["encode_rows"](new, plan).numpy(), [[1, 0, 0, 1], [0, 0, 0, 0]])
     assert "unseen categories become all zeros: ['Peru']" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("form", ["{}", "{}.0", "{:02}", '"{},0"'])
+def test_classes_0_to_11_keep_their_numbers(table, write, form):
+    *loaders, plan = table(write("x,y", *[f"{n},{form.format(n)}" for n in range(12)] * 5))
+    _, mean, std = plan["numbers"]["x"]
+    for inputs, labels in (loader.dataset.tensors for loader in loaders):
+        assert labels.tolist() == (inputs[:, 0] * std + mean).round().tolist()
+
+
+def test_numbers_are_sorted_by_value_and_before_words(table, write):
+    plan = table(write("x,y", *["1,other", "1,10", "1,2", "1,-1", "1,any"] * 5))[2]
+    assert plan["classes"] == ["-1", "2", "10", "any", "other"]
+
+
+def test_hashes_and_long_ids_are_not_taken_for_one_number(table, write):
+    ids = ["0e12", "0e34", "12345678901234567890", "12345678901234567891"]
+    assert table(write("x,y", *[f"1,{name}" for name in ids] * 5))[2]["classes"] == ids
+
+
+@pytest.mark.parametrize("options", [{"target": "c"}, {"categories": ["c"]}])
+def test_one_number_in_two_spellings_is_refused(table, write, options):
+    def saved(spelling):
+        return write("x,c,y", *["1,0,a", "2,1,b", "3,other,a", f"4,{spelling},b"] * 5)
+
+    with pytest.raises(ValueError, match=r"c has both '1' and '1\.0'.*one way.*add a letter"):
+        table(saved("1.0"), **options)
+    for spelling, count in [("1", 3), ("v1.0", 4)]:
+        plan = table(saved(spelling), **options)[2]
+        assert len(plan["categories"].get("c", plan["classes"])) == count
 
 
 @pytest.mark.parametrize("word", ["NA", "None"])
@@ -236,6 +271,24 @@ def test_calendar_steps_and_clock_changes(windows, write, start, step, time_form
     assert train + val == [[n, n + 1, n + 2] for n in [*range(10), 13, 16, 17]]
 
 
+def test_the_advice_on_holidays_works(windows, write):
+    open_days = pd.bdate_range("2024-01-01", periods=60).delete(slice(5, None, 6))
+    with pytest.raises(ValueError, match="holidays, number the days.*time_format=None, step=1"):
+        windows(write(*counting(open_days.date)), step="B", length=8)
+    train, val = windows(write(*counting(range(50))), time_format=None, step=1, length=8)
+    assert train + val == [list(range(n, n + 9)) for n in [*range(32), 40, 41]]
+
+
+@pytest.mark.parametrize("seconds_late", [[0, 1] * 10, range(20)])
+def test_the_advice_on_a_sensors_uneven_times_works(windows, write, seconds_late):
+    times = pd.date_range("2024", periods=20, freq="min") + pd.to_timedelta(seconds_late, unit="s")
+    options = {"time_format": "%Y-%m-%d %H:%M:%S", "step": "min"}
+    with pytest.raises(ValueError, match=r"(?i)round \w+ times to the step"):
+        windows(write(*counting(times)), **options)
+    train, val = windows(write(*counting(times.round("min"))), **options)
+    assert train + val == [[n, n + 1, n + 2] for n in [*range(14), 16, 17]]
+
+
 def test_clock_changes_that_cannot_be_read_are_refused(windows, write):
     hours = pd.date_range("2024-10-26 20:00", periods=20, freq="h", tz="Europe/Berlin")
     options = {"time_format": "%Y-%m-%d %H:%M", "step": "h"}
@@ -257,7 +310,7 @@ def test_clock_changes_that_cannot_be_read_are_refused(windows, write):
         ({"time_format": "mixed"}, "time_format='%Y-%m-%d'"),
         ({"step": 1}, "step='D'"),
         ({"time_format": "%Y-%m-%d"}, "Row 2: '01/01/2023' does not fit"),
-        ({"time_format": None, "step": 1}, "Row 2: '01/01/2023' does not fit"),
+        ({"time_format": None, "step": 1}, "Row 2: '01/01/2023' does not fit.*whole numbers"),
         ({"time_format": "%m/%d/%Y"}, "less than a step.*time_format="),
         ({"step": "D"}, "3 rows in sequence.*step="),
         ({"length": 30}, "lower length="),
