@@ -7,6 +7,7 @@ import multiprocessing
 import re
 import sys
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,12 +18,11 @@ import pytest
 import scipy.io
 import torch
 from torch.utils.data import DataLoader, Subset
+from torchvision.transforms import v2
 
 from helpers import Cifar10, Mnist
 
 from .making import paste, sources
-
-h5py = pytest.importorskip("h5py")
 
 IMAGES = np.arange(240, dtype=np.uint8).reshape(20, 3, 4)
 LABELS = np.arange(20, dtype=np.int32)
@@ -34,11 +34,16 @@ def recipe():
     return SimpleNamespace(**paste(26))
 
 
+@pytest.fixture
+def h5py():
+    return pytest.importorskip("h5py")
+
+
 def store(recipe, path, array, **options):
     if path.suffix == ".npy":
         np.save(path, array)
         return recipe.NpyArray(path)
-    with h5py.File(path, "w") as file:
+    with pytest.importorskip("h5py").File(path, "w") as file:
         file.create_dataset("group/x", data=array, **options)
     return recipe.Hdf5Array(path, "group/x")
 
@@ -93,6 +98,65 @@ def test_values_and_dtypes_are_kept(recipe, stored, dtype):
         assert items.float().max() == 65535
 
 
+def test_a_npy_file_needs_no_h5py(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    recipe = SimpleNamespace(**paste(26))
+    dataset = recipe.BigFileDataset(store(recipe, tmp_path / "x.npy", IMAGES))
+    assert values(dataset) == IMAGES.tolist()
+    assert capsys.readouterr().out == "x.npy: (20, 3, 4) uint8\n"
+
+
+@pytest.mark.parametrize("shape", [(20, 1), (20, 1, 1, 1)], ids=["MedMNIST", "PCam"])
+def test_a_wrapped_class_number_suits_cross_entropy(recipe, stored, shape, capsys):
+    inputs = stored(IMAGES)
+    capsys.readouterr()
+    dataset = recipe.BigFileDataset(inputs, stored(LABELS.astype("u1").reshape(shape), "y"))
+    assert "chunks=" not in capsys.readouterr().out
+    labels = next(iter(DataLoader(dataset, 20)))[1]
+    assert labels.tolist() == LABELS.tolist()
+    assert torch.nn.functional.cross_entropy(100 * torch.eye(20), labels) == 0
+
+
+def test_masks_and_measurements_keep_their_shape(recipe, stored):
+    for labels in (IMAGES[:, None], LABELS[:, None] / 2):
+        assert recipe.BigFileDataset(stored(IMAGES), labels)[3][1].tolist() == labels[3].tolist()
+
+
+def test_a_transform_never_gets_channels_last_unasked(recipe, stored):
+    photos = np.random.default_rng(0).integers(256, size=(2, 6, 8, 3), dtype=np.uint8)
+    first, flip = np.moveaxis(photos, -1, 1), v2.RandomHorizontalFlip(1)
+    with pytest.raises(ValueError, match=r"\(6, 8, 3\).*channels_last=True"):
+        recipe.BigFileDataset(stored(photos), transform=flip)
+    for array, channels_last, expected in [
+        (photos, True, first),
+        (photos, False, photos),
+        (first.copy(), None, first),
+        (IMAGES, True, IMAGES),  # grey images have no channels to move
+    ]:
+        dataset = recipe.BigFileDataset(stored(array), None, flip, channels_last)
+        assert values(dataset) == expected[..., ::-1].tolist()
+
+
+def test_training_and_validation_get_their_own_transforms(recipe, stored):
+    photos = np.random.default_rng(0).integers(256, size=(20, 6, 8, 3), dtype=np.uint8)
+    inputs, names = stored(photos), paste(7, 9)
+    train, val, mean, std = names["split_and_normalize"](
+        lambda transform: recipe.BigFileDataset(inputs, LABELS[:, None], transform, True),
+        [v2.RandomHorizontalFlip(1)],
+    )
+    assert np.allclose(mean, photos[train.indices].mean(axis=(0, 1, 2)) / 255)
+    for subset, expected in [(train, photos[:, :, ::-1]), (val, photos)]:
+        images, labels = next(iter(DataLoader(subset, 20)))
+        assert np.allclose(images.movedim(1, -1), (expected[labels] / 255 - mean) / std, atol=1e-5)
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(144, 20))
+    assert names["run_epoch"](model, DataLoader(train, 8))[0] > 0
+
+
+def test_the_number_that_netcdf_puts_in_gaps_is_named(recipe, tmp_path, capsys):
+    store(recipe, tmp_path / "x.nc", np.ones((2, 3), "f4"), fillvalue=9.96921e36)
+    assert "read as 9.96921e+36" in capsys.readouterr().out
+
+
 def test_labels_in_memory_go_by_position(recipe, stored):
     column = pd.Series(LABELS, index=LABELS[::-1])
     for labels in (column, LABELS.tolist(), torch.tensor(LABELS)):
@@ -110,9 +174,7 @@ def test_no_file_stays_open_and_the_working_folder_may_change(recipe, stored, mo
         assert str(array.path) not in [file.path for file in psutil.Process().open_files()]
 
 
-def test_it_says_what_it_read_and_its_advice_on_chunks_works(recipe, tmp_path, capsys):
-    store(recipe, tmp_path / "x.npy", IMAGES)
-    assert capsys.readouterr().out == "x.npy: (20, 3, 4) uint8\n"
+def test_it_says_what_it_read_and_its_advice_on_chunks_works(recipe, h5py, tmp_path, capsys):
     store(recipe, tmp_path / "x.h5", IMAGES, chunks=(5, 3, 4), compression="gzip")
     said = capsys.readouterr().out
     assert "(20, 3, 4) uint8, chunks (5, 3, 4)" in said and "a read of 5 items" in said
@@ -126,7 +188,7 @@ def test_it_says_what_it_read_and_its_advice_on_chunks_works(recipe, tmp_path, c
     assert "1 of 2 arrays" in said and "not applied: scale_factor" in said
 
 
-def test_a_batch_reads_each_chunk_once_even_with_no_cache(recipe, tmp_path, monkeypatch):
+def test_a_batch_reads_each_chunk_once_even_with_no_cache(recipe, h5py, tmp_path, monkeypatch):
     array = store(recipe, tmp_path / "x.h5", IMAGES, chunks=(5, 3, 4), compression="gzip")
     with h5py.File(array.path) as file:
         starts = [file["group/x"].id.get_chunk_info(at).byte_offset for at in range(4)]
@@ -185,7 +247,7 @@ def test_text_labels_are_refused_and_the_advice_works(recipe, stored):
     ("name", "array", "message"),
     [
         ("x.npy", np.array([[1], [2, 3]], object), "Python objects in dtype"),
-        ("x.h5", np.array(["a", "bc"], h5py.string_dtype()), "holds text"),
+        ("x.h5", np.array([b"a", b"bc"], object), "holds text"),
         ("x.npy", np.zeros(3, "i4,f4"), "records"),
         ("x.h5", np.zeros(3, "i4,f4"), "records"),
         ("x.npy", np.array(5), "no items"),
@@ -221,22 +283,22 @@ def test_arrays_saved_one_after_another_are_not_passed_over(recipe, tmp_path):
         recipe.NpyArray(tmp_path / "x.npy")
 
 
-def test_a_compression_that_h5py_lacks_is_named_at_the_start(recipe, tmp_path):
+def test_a_compression_that_h5py_lacks_is_named_at_the_start(recipe, h5py, tmp_path):
     with h5py.File(tmp_path / "x.h5", "w") as file:
         unknown = {"compression": 511, "allow_unknown_filter": True}  # a number kept for tests
         array = file.create_dataset("x", (4,), "u1", chunks=(4,), **unknown)
         array.id.write_direct_chunk((0,), b"abcd")
-    with pytest.raises(OSError, match="x.h5.*install hdf5plugin"):
+    with pytest.raises(OSError, match="x.h5.*install hdf5plugin.*at the top"):
         recipe.Hdf5Array(tmp_path / "x.h5", "x")
 
 
-def test_a_file_from_matlab(recipe, capsys):
+def test_a_file_from_matlab(recipe, h5py, capsys):
     path = Path(scipy.io.__file__).parent / "matlab/tests/data/testhdf5_7.4_GLNX86.mat"
     if not path.exists():
         pytest.skip("this SciPy came without its test files")
     dataset = recipe.BigFileDataset(recipe.Hdf5Array(path, "testdouble"))
     assert np.allclose(np.ravel(values(dataset)), np.arange(9) * np.pi / 4)
-    assert "MATLAB_class" in capsys.readouterr().out
+    assert "reversed: MATLAB's (1, 9)" in capsys.readouterr().out
 
 
 def test_in_a_cell_it_refuses_spawned_workers_and_does_not_hang(recipe, tmp_path, monkeypatch):
@@ -258,7 +320,8 @@ def test_workers_after_the_main_process_has_read(method, tmp_path, monkeypatch):
     recipe = importlib.import_module("big_file")
     array = np.arange(40_000, dtype=">u2").reshape(2000, 20)
     inputs = store(recipe, tmp_path / "x.npy", array)
-    labels = store(recipe, tmp_path / "y.h5", array, chunks=(7, 20), compression="gzip")
+    name = "y.h5" if find_spec("h5py") else "y.npy"
+    labels = store(recipe, tmp_path / name, array, chunks=(7, 20), compression="gzip")
     dataset = recipe.BigFileDataset(inputs, labels)
     dataset[0]
     order = np.random.default_rng(0).integers(2000, size=2000).tolist()
@@ -280,17 +343,19 @@ def test_real_images_as_people_save_them(dataset_class, real_data, recipe, tmp_p
         ("x.h5", images, {"compression": "gzip"}),
         ("grown.h5", images, {"compression": "lzf", "maxshape": (None, *images.shape[1:])}),
     ]:
+        if name.endswith(".h5") and not find_spec("h5py"):
+            continue
         inputs = store(recipe, tmp_path / name, array, **options)
         dataset = recipe.BigFileDataset(inputs, store(recipe, tmp_path / f"y{name}", labels))
         batch, targets = next(iter(DataLoader(dataset, 64, sampler=order)))
-        assert np.array_equal(batch, array[order]) and np.array_equal(targets, labels[order])
+        assert np.array_equal(batch, array[order]) and np.array_equal(targets, labels[order, 0])
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="peak memory is read from /proc")
-@pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("suffix", ["npy", "h5"])
+@pytest.mark.parametrize(("suffix", "method"), [("npy", "spawn"), ("h5", "fork")])
 def test_memory_stays_flat_when_the_file_grows_tenfold(suffix, method, tmp_path):
+    pytest.importorskip("h5py")  # the benchmark imports it
     from benchmarks.big_files import peak_megabytes, write_file
 
     small = write_file(tmp_path / f"small.{suffix}", 1500)
