@@ -10,16 +10,18 @@ import torch
 
 from helpers import pick_device
 
-from .contenders import CONTENDERS, CORES, Setting, prepare, why_not
+from .contenders import CONTENDERS, CORES, Setting, has_job, prepare, why_not
 from .jobs import JOBS, write_data
 from .photos import race_photos
 from .timing import Runner, spread
 
 RATIOS = [("fast", other) for other in CONTENDERS if other not in ("fast", "plain-v2", "ordinary")]
-RATIOS.append(("ordinary", "plain-v2"))
+RATIOS += [("ordinary", "plain-v2"), ("ordinary", "per-sample")]
+RATIOS += [("kornia", "per-sample"), ("by-hand", "per-sample")]
 
 
 def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float) -> None:
+    wanted = [name for name in wanted if has_job(name, at)]
     names = [name for name in wanted if not why_not(name, at)]
     write_data(at.job, count, at.root)
     prepare(names, at)
@@ -45,6 +47,9 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
         if ours in runners and other in runners:
             pairs = zip(runners[ours].speeds, runners[other].speeds, strict=True)
             print(f"- {ours} / {other}: {spread([a / b for a, b in pairs], '.2f')}")
+    if "fast" in runners and "other-fast" in runners:
+        share = runners["fast"].first_batch / runners["other-fast"].first_batch
+        print(f"- time to the first batch, fast / other-fast: {share:.2f}")
     if "fast" in runners:
         print(
             f"- fast holds {runners['fast'].held / (count * 3 * at.job.side**2):.2f} x the pixels"
@@ -63,6 +68,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1.5, help="of each loader's turn")
     parser.add_argument("--photos", type=int, default=128, help="how many, in the job photos")
+    parser.add_argument("--against", type=Path, help="another checkout, to time its fast loader")
     args = parser.parse_args(argv)
 
     gpu = f", {torch.cuda.get_device_name(args.device)}" if args.device.type == "cuda" else ""
@@ -72,9 +78,9 @@ def main(argv: list[str] | None = None) -> None:
     print(f"Medians, with the lowest and highest, of {args.rounds} rounds")
     for job in [JOBS[name] for name in args.jobs if name in JOBS]:
         batch_size = job.cpu_batch if args.device.type == "cpu" else job.gpu_batch
-        for size in args.sizes:
+        for size in args.sizes[:1] if job.jitter else args.sizes:  # the others show what size does
             with tempfile.TemporaryDirectory() as folder:
-                at = Setting(job, Path(folder), batch_size, args.device)
+                at = Setting(job, Path(folder), batch_size, args.device, args.against)
                 race(at, round(job.images * size), args.only, args.rounds, args.seconds)
     if "photos" in args.jobs:
         with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,11 @@
 """Each way to get shuffled, augmented, normalised batches of ``(images, labels)`` on a device."""
 
+import importlib.util
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,8 +17,10 @@ from torchvision import transforms as v1
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
-from helpers import Cifar10, TensorLoader, TinyImageNet, load_cifar_10, load_tiny_imagenet
+import helpers
+from helpers import Cifar10, TensorLoader, TinyImageNet
 
+from .by_hand import jitter_and_erase
 from .jobs import RATIO, SCALE, Job
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -28,9 +33,10 @@ class Setting:
     root: Path
     batch_size: int
     device: torch.device
+    against: Path | None = None  # another checkout of the course
 
     def dataset(self, transform: Any = None) -> Any:
-        kind = Cifar10 if self.job.name == "cifar" else TinyImageNet
+        kind = Cifar10 if self.job.is_cifar else TinyImageNet
         return kind(self.root, transform=transform)
 
     def pixels(self) -> tuple[torch.Tensor, torch.Tensor]:
@@ -41,8 +47,11 @@ class Setting:
 
 
 def _per_sample(at: Setting, **loader_args: Any) -> Batches:
-    steps = v1.Compose([*at.job.augment(v1), v1.ToTensor(), v1.Normalize(at.job.mean, at.job.std)])
-    dataset = at.dataset(steps) if at.job.name == "cifar" else ImageFolder(at.root / "train", steps)
+    convert = [v1.ToTensor()]
+    if at.job.jitter:
+        convert = [v1.ColorJitter(*at.job.jitter), *convert, v1.RandomErasing()]
+    steps = v1.Compose([*at.job.augment(v1), *convert, v1.Normalize(at.job.mean, at.job.std)])
+    dataset = at.dataset(steps) if at.job.is_cifar else ImageFolder(at.root / "train", steps)
     return DataLoader(dataset, at.batch_size, shuffle=True, **loader_args)
 
 
@@ -57,9 +66,31 @@ def _plain_v2(at: Setting) -> Batches:
     return DataLoader(at.dataset(steps), at.batch_size, shuffle=True)
 
 
-def _ours(at: Setting, fast: bool = False) -> Batches:
-    load = load_cifar_10 if at.job.name == "cifar" else load_tiny_imagenet
-    return load(at.batch_size, at.device, root=at.root, fast=fast)[0]
+def _ours(at: Setting, package: Any = helpers, **args: Any) -> Batches:
+    load = package.load_cifar_10 if at.job.is_cifar else package.load_tiny_imagenet
+    train: Batches = load(at.batch_size, at.device, root=at.root, **args)[0]
+    return train
+
+
+def _kornia(at: Setting) -> Batches:
+    from kornia.augmentation import ColorJitter, RandomErasing
+
+    brightness, contrast, saturation, hue = at.job.jitter
+    steps = torch.nn.Sequential(ColorJitter(brightness, contrast, saturation, hue), RandomErasing())
+    return _ours(at, fast=True, batch_transform=steps)
+
+
+def _by_hand(at: Setting) -> Batches:
+    return _ours(at, fast=True, batch_transform=partial(jitter_and_erase, amount=at.job.jitter[0]))
+
+
+def import_other(checkout: Path) -> None:
+    """Import another checkout's package as ``other_helpers``, with its loaders."""
+    spec = importlib.util.spec_from_file_location("other_helpers", checkout / "helpers/__init__.py")
+    assert spec is not None and spec.loader is not None
+    package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(package)
+    assert package.load_cifar_10  # asking for a name imports it
 
 
 def _floor(at: Setting) -> Iterator[Any]:
@@ -82,7 +113,7 @@ def _tf_data(at: Setting) -> Batches:
 
     def make(picks: Any) -> Any:
         count = tf.shape(picks)[0]
-        if at.job.name == "cifar":
+        if at.job.is_cifar:
             size, method = tf.ones([count, 2]), "nearest"
             start = tf.floor(tf.random.uniform([count, 2], -4, 5)) / (side - 1)
         else:
@@ -111,7 +142,7 @@ def _ffcv(at: Setting) -> Batches:
     from ffcv.fields import decoders
     from ffcv.loader import Loader, OrderOption
 
-    if at.job.name == "cifar":
+    if at.job.is_cifar:
         crop = [decoders.SimpleRGBImageDecoder(), steps.RandomTranslate(padding=4)]
     else:
         crop = [decoders.RandomResizedCropRGBImageDecoder((64, 64), SCALE, RATIO)]
@@ -138,12 +169,24 @@ CONTENDERS: dict[str, Callable[[Setting], Batches]] = {
     "plain-v2": _plain_v2,
     "ordinary": _ours,
     "fast": lambda at: _ours(at, fast=True),
+    "other-fast": lambda at: _ours(at, sys.modules["other_helpers"], fast=True),
+    "kornia": _kornia,
+    "by-hand": _by_hand,
     "tf.data": _tf_data,
     "ffcv": _ffcv,
     "airbench": _airbench,
     "floor": _floor,
 }
-MODULES = {"tf.data": "tensorflow", "ffcv": "ffcv", "airbench": "airbench"}
+MODULES = {"tf.data": "tensorflow", "ffcv": "ffcv", "airbench": "airbench", "kornia": "kornia"}
+
+
+def has_job(name: str, at: Setting) -> bool:
+    """Say whether a contender does this job at all."""
+    if name == "by-hand":
+        return at.job.name == "jitter"
+    if name == "other-fast" and at.against is None:
+        return False
+    return name == "per-sample" or (name == "kornia") == bool(at.job.jitter)
 
 
 def why_not(name: str, at: Setting) -> str | None:

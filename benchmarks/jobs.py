@@ -1,4 +1,4 @@
-"""The two jobs, and their data in the publishers' formats at any size."""
+"""The jobs, and their data in the publishers' formats at any size."""
 
 import pickle
 import shutil
@@ -18,10 +18,15 @@ class Job(NamedTuple):
     gpu_batch: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    jitter: tuple[float, ...] = ()  # brightness, contrast, saturation and hue; erasing comes too
+
+    @property
+    def is_cifar(self) -> bool:
+        return self.side == 32
 
     def augment(self, transforms: Any) -> list[Any]:
         """Return the job's random steps, from torchvision's v1 or v2 module."""
-        if self.name == "cifar":
+        if self.is_cifar:
             crop = transforms.RandomCrop(32, padding=4)
         else:
             crop = transforms.RandomResizedCrop(64, scale=SCALE, ratio=RATIO)
@@ -34,11 +39,13 @@ JOBS = {
     # A tenth of the real set, so that ten times the data is the whole of it.
     "tiny": Job("tiny", 10_000, 64, 256, 256, (0.480, 0.448, 0.397), (0.276, 0.269, 0.282)),
 }
+JOBS["jitter"] = JOBS["cifar"]._replace(name="jitter", jitter=(0.4, 0.4, 0.4, 0.0))
+JOBS["hue"] = JOBS["cifar"]._replace(name="hue", jitter=(0.4, 0.4, 0.4, 0.1))
 
 
 def write_data(job: Job, count: int, root: Path) -> None:
     """Write ``count`` training images, by repeating those that ``locate`` finds."""
-    (_write_cifar if job.name == "cifar" else _write_tiny)(count, root)
+    (_write_cifar if job.is_cifar else _write_tiny)(count, root)
 
 
 def _write_cifar(count: int, root: Path) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 import torch
 
-from .contenders import CONTENDERS, MODULES, Setting
+from .contenders import CONTENDERS, MODULES, Setting, import_other
 
 
 def spread(values: list[float], form: str) -> str:
@@ -70,6 +70,9 @@ def _serve(name: str, at: Setting, pipe: Connection) -> None:
     multiprocessing.set_start_method(None, force=True)  # workers start as they would for a user
     if name in MODULES:
         importlib.import_module(MODULES[name])
+    if name == "other-fast" and at.against is not None:
+        import_other(at.against)
+    importlib.import_module("helpers.loaders.ready_made")
     # A training program has freed large blocks, after which glibc keeps memory for reuse. Without
     # this, the faster contenders would mostly time the kernel handing out fresh pages.
     torch.empty(30_000_000, dtype=torch.uint8)

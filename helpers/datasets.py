@@ -105,11 +105,22 @@ class OnDisk(ImageDataset):
         self._has_warned = False
 
     def _image(self, index: int) -> Image.Image:
-        opened = open_image(self.paths[index], self._mode)
+        return self._open(index).copy()  # a plain image, which remembers no file
+
+    def _images(self, indices: Sequence[int]) -> list[Image.Image]:
+        """Read the files and then decode them, which for small ones is faster than taking turns."""
+        contents = []
+        for index in indices:
+            with open(self.paths[index], "rb", buffering=0) as file:
+                contents.append(file.read())
+        return list(map(self._open, indices, contents))
+
+    def _open(self, index: int, contents: bytes | None = None) -> Image.Image:
+        opened = open_image(self.paths[index], self._mode, contents)
         if not self._has_warned and opened.is_nearly_black:
             self._has_warned = True
-            warnings.warn(printable(nearly_black_warning(self.paths[index])), stacklevel=3)
-        return opened.image.copy()  # a plain image, which remembers no file
+            warnings.warn(printable(nearly_black_warning(self.paths[index])), stacklevel=4)
+        return opened.image
 
 
 def _raise_or_warn(problems: list[Problem]) -> None:

@@ -2,18 +2,28 @@
 
 import bisect
 import copy
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 from torch.utils.data import ConcatDataset, Subset
+
+from .seeding import next_draws, seeded
 
 _IMAGE_KEYS = ("image", "images", "img", "pixel_values", "x")
 _LABEL_KEYS = ("label", "labels", "target", "targets", "y")
+
+# To find a random transform, each of some images is read again and again. A step that acts once
+# in twenty reads would escape the usual rounds twice in a million times.
+_IMAGES_TO_REREAD, _USUAL_ROUNDS, _ROUNDS_IF_SUSPECT = 8, 32, 128
+_SECONDS_TO_REREAD = 2  # for slow datasets that give no reason for suspicion
 
 
 def parts_of(
@@ -63,6 +73,22 @@ def image_and_label(item: Any) -> tuple[Any, Any]:
     if len(item) == 1:
         return item[0], None
     return item[0], item[1]
+
+
+def image_and_target(item: Any) -> tuple[Any, Any]:
+    """Take apart a pair or a bare image. Anything more is a ValueError, as it would be lost."""
+    if type(item) is tuple and len(item) == 2:
+        return item
+    is_array = isinstance(item, np.ndarray) and item.dtype != object
+    if is_array or isinstance(item, Image.Image | torch.Tensor):
+        return item, None
+    if isinstance(item, Mapping | str):
+        raise TypeError(f"Expected an image or a pair, not a {type(item).__name__}.")
+    parts = tuple(item)
+    if len(parts) == 1:
+        return parts[0], None
+    image, target = parts
+    return image, target
 
 
 def _first_of(item: Any, keys: Sequence[str]) -> Any:
@@ -132,12 +158,50 @@ def _unchanged(image: Any, *more: Any) -> Any:
     return image
 
 
-def changes_between_reads(read: Callable[[int], Any], count: int) -> bool:
-    """Say whether any of the first few images differs when it is asked for again."""
-    for index in range(min(count, 4)):
-        versions = _versions(read(index) for _ in range(7))
-        if len(versions) > 1:
+def reads_at_random(dataset: Any, read: Callable[[int], Any]) -> bool:
+    """Say whether an image may differ when it is read again. The global seeds play no part."""
+    with seeded([0]):
+        is_suspect = _uses_global_generators(read)
+        if is_suspect and _has_step_of_chance(dataset):
             return True
+        indices = np.unique(np.linspace(0, len(dataset) - 1, _IMAGES_TO_REREAD, dtype=int)).tolist()
+        first = [_versions([read(index)]) for index in indices]
+        deadline = time.monotonic() + _SECONDS_TO_REREAD
+        for done in range(_ROUNDS_IF_SUSPECT if is_suspect else _USUAL_ROUNDS):
+            if done >= 3 and not is_suspect and time.monotonic() > deadline:
+                break
+            if [_versions([read(index)]) for index in indices] != first:
+                return True
+    return False
+
+
+def _uses_global_generators(read: Callable[[int], Any]) -> bool:
+    """Say whether reading draws from a global generator, without having seeded it itself."""
+    with seeded([1]):
+        untouched = next_draws()
+    after_reading = []
+    for seed in (1, 2):
+        with seeded([seed]):
+            read(0)
+            after_reading.append(next_draws())
+    for without, one, other in zip(untouched, *after_reading, strict=True):
+        if one != without and one != other:
+            return True
+    return False
+
+
+def _has_step_of_chance(dataset: Any) -> bool:
+    """Look for a step such as RandomHorizontalFlip(p=0.001), which rereading would seldom catch."""
+    waiting = [getattr(inner, "transform", None) for inner, _ in parts_of(dataset)]
+    while waiting:
+        step = waiting.pop()
+        chance, inner_steps = getattr(step, "p", 1), getattr(step, "transforms", None)
+        if not isinstance(chance, Real) or chance == 0:
+            continue
+        if float(chance) < 1:
+            return True
+        if isinstance(inner_steps, Iterable):
+            waiting += inner_steps
     return False
 
 
@@ -155,7 +219,7 @@ def transform_is_random(dataset: Any) -> bool:
     return stripped is not inner and is_often_changed
 
 
-def _versions(images: Iterator[Any]) -> Counter[tuple[tuple[int, ...], int]]:
+def _versions(images: Iterable[Any]) -> Counter[tuple[tuple[int, ...], int]]:
     """Count how often each different image comes."""
     versions: Counter[tuple[tuple[int, ...], int]] = Counter()
     for image in images:

@@ -18,7 +18,7 @@ from .making import picture
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
+@pytest.mark.parametrize("job", [JOBS["cifar"], JOBS["tiny"]], ids=["cifar", "tiny"])
 def test_contenders_deliver_like_batches(job, tmp_path):
     at = Setting(job, tmp_path, 512, torch.device("cpu"))
     write_data(job, 512, tmp_path)
@@ -32,11 +32,29 @@ def test_contenders_deliver_like_batches(job, tmp_path):
         assert (stats[name] - stats["per-sample"]).abs().max() < 0.05
 
 
+def test_contenders_jitter_and_erase_alike(tmp_path):
+    at = Setting(JOBS["jitter"], tmp_path, 2000, torch.device("cpu"))
+    write_data(at.job, 2000, tmp_path)
+    mean, std = (torch.tensor(values).reshape(3, 1, 1) for values in (at.job.mean, at.job.std))
+
+    def measures(name):
+        images = next(iter(CONTENDERS[name](at)))[0] * std + mean
+        black = (images.abs().amax(1) < 1e-5).float()
+        each = [images.mean((1, 2, 3)), images.std(1).mean((1, 2)), black.mean((1, 2))]
+        return torch.stack([torch.stack(torch.std_mean(measure)) for measure in each])
+
+    expected = measures("per-sample")
+    for name in ("kornia", "by-hand"):
+        torch.testing.assert_close(measures(name), expected, rtol=0.1, atol=0.005)
+
+
 def test_the_report(capsys):
     sizes = ["--sizes", "0.01", "--rounds", "2", "--seconds", "0.05"]
-    main(["--device", "cpu", "--jobs", "cifar", "--only", "fast", "floor", "airbench", *sizes])
+    only = ["--only", "fast", "other-fast", "floor", "airbench", "--against", str(ROOT)]
+    main(["--device", "cpu", "--jobs", "cifar", *only, *sizes])
     report = capsys.readouterr().out
     assert re.search(r"\| fast \| [\d,]+ \([\d,]+ to [\d,]+\) \| [\d.]+ s \| -?[\d,]+ MB", report)
+    assert "- fast / other-fast: " in report and "time to the first batch" in report
     assert "- fast / floor: " in report and "airbench was left out" in report
     assert 2.5 < float(re.search(r"fast holds ([\d.]+)", report)[1]) < 2.6
 

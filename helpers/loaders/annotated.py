@@ -15,6 +15,7 @@ from ..datasets import AnnotatedImages
 from ..errors import DataError
 from ..formats.common.files import PathLike
 from ..samples import NO_LABEL
+from .arguments import refuse_generator, whole_number
 from .device_loader import DeviceLoader
 
 
@@ -41,13 +42,15 @@ class FillLastSampler(Sampler[int]):
 
     def __init__(self, count: int, batch_size: int, shuffle: bool) -> None:
         self.count, self.batch_size, self.shuffle = count, batch_size, shuffle
+        self.generator = None  # Accelerate puts one here that all its processes share
 
     def __len__(self) -> int:
         return math.ceil(self.count / self.batch_size) * self.batch_size
 
     def __iter__(self) -> Iterator[int]:
-        # DeviceLoader lends its own state to the global generator while this draws.
-        order = torch.randperm(self.count).tolist() if self.shuffle else range(self.count)
+        order = list(range(self.count))
+        if self.shuffle:  # DeviceLoader lends its own state to the global generator for this
+            order = torch.randperm(self.count, generator=self.generator).tolist()
         return islice(cycle(order), len(self))
 
 
@@ -86,6 +89,8 @@ def load_annotated(
     """
     if not isinstance(image_size, Integral) or image_size < 1:
         raise ValueError(f"image_size must be one whole number from 1 up, not {image_size!r}")
+    refuse_generator(loader_args)
+    seed = whole_number("seed", seed)
     images = _Annotations(path, image_dir, classes=classes)
     if NO_LABEL in images.targets:
         raise DataError(f"{path} has no labels. Write a path and then a label on each line.")

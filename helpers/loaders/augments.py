@@ -32,7 +32,8 @@ def crops_for(
     raise ValueError(
         f"TensorLoader cannot do {augment!r} to whole batches. It takes a RandomHorizontalFlip, "
         "and a RandomCrop (black padding, equal on all sides) or a RandomResizedCrop (bilinear, "
-        "antialiased). It converts and normalises by itself; do anything else in your loop."
+        "antialiased). It converts by itself, and normalises with mean= and std=. Pass any other "
+        "augmentation as batch_transform=, in a form that draws for each image, such as Kornia's."
     )
 
 

@@ -1,23 +1,25 @@
 """Random crops and flips for many images at once, each image with a draw of its own.
 
-Both classes hold the pixels. ``draw`` plans an epoch, a row for each image, and ``cut`` turns some
-rows into float images from 0 to 255.
+Both classes hold the pixels. ``draw`` plans an epoch, a row for each image, and ``cut`` turns the
+rows into images from 0 to 255, ``at_once`` at a time.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import psutil
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from ..errors import DataError
+from .stretching import Stretches, transpose_each, weighted_rows
 
 # From this many values on, Apple's GPU can gather zeros in place of pixels, with no error.
 MPS_LIMIT = 2**31
+# Working out a resize's weights takes many small calls, so several pieces share them.
+_PIECES_PLANNED_AT_ONCE = 8
 
 
 class BatchRandomCrop:
@@ -36,6 +38,7 @@ class BatchRandomCrop:
     ) -> None:
         count, channels, height, width = shape
         self.size, self._flip, self._count = size, flip, count
+        self.description = f"crop {int(size[0])} x {int(size[1])}, padding {pad}, flip {flip:g}"
         self._spare = (height + 2 * pad - size[0], width + 2 * pad - size[1])
         if min(self._spare) < 0:
             raise ValueError(f"The crop {size} is larger than the padded {height} x {width} image.")
@@ -60,10 +63,12 @@ class BatchRandomCrop:
         starts: Tensor = slot * self._slot + top * self._row + left
         return starts
 
-    def cut(self, starts: Tensor) -> Tensor:
-        # index_select is several times faster on a CPU. Elsewhere it might copy the whole view.
-        crops = self._windows.index_select(0, starts) if starts.is_cpu else self._windows[starts]
-        return crops.to(torch.float32, memory_format=torch.contiguous_format)
+    def cut(self, plan: Tensor, at_once: int) -> Iterator[Tensor]:
+        for starts in plan.split(at_once):
+            if plan.is_cpu:  # several times faster there; elsewhere it might copy the whole view
+                yield self._windows.index_select(0, starts)
+            else:
+                yield self._windows[starts]
 
 
 class BatchRandomResizedCrop:
@@ -72,9 +77,13 @@ class BatchRandomResizedCrop:
     def __init__(self, shape: Sequence[int], device: torch.device, crop: Any, flip: float) -> None:
         count, channels, self._height, self._width = shape
         self.size, self._scale, self._ratio, self._flip = crop.size, crop.scale, crop.ratio, flip
+        self.description = (
+            f"resized crop {self.size[0]} x {self.size[1]}, scale {self._scale[0]:g} to "
+            f"{self._scale[1]:g}, ratio {self._ratio[0]:g} to {self._ratio[1]:g}, flip {flip:g}"
+        )
         self._columns = _zeros((count, self._width, channels, self._height), device)
-        self._down = _Stretches(self._height, self.size[0], device)
-        self._across = _Stretches(self._width, self.size[1], device)
+        self._down = Stretches(self._height, self.size[0], device)
+        self._across = Stretches(self._width, self.size[1], device)
 
     def put(self, start: int, images: Tensor) -> None:
         self._columns[start:][: len(images)] = images.permute(0, 3, 1, 2)
@@ -94,49 +103,23 @@ class BatchRandomResizedCrop:
             fits = (h > 0) & (h <= height) & (w > 0) & (w <= width)
             boxes = torch.where(fits[:, None], box, boxes)
         flips = _uniform((len(order),), generator) < self._flip
-        return torch.column_stack([order, boxes, flips])
+        # Half as many bytes as int64 make the sums over these numbers, and embedding_bag, faster.
+        return torch.column_stack([order, boxes, flips]).int()
 
-    def cut(self, plan: Tensor) -> Tensor:
-        index, top, left, height, width, flip = plan.T
-        columns = self._columns.index_select(0, index).float()
-        count, _, channels, _ = columns.shape
-        kind = width - 1 + flip * self._width
-        columns = self._across.apply(columns.flatten(2)[:, None], left, kind)
-        rows = columns.mT.reshape(count, channels, self._height, self.size[1])
-        return self._down.apply(rows, top, height - 1)
-
-
-class _Stretches:
-    """For a crop of every length, which of its lines make each line of the result, and how much.
-
-    The weights are those of Pillow's bilinear filter, which widens when it shrinks an image. Kind
-    ``length - 1`` stretches ``length`` lines, and kind ``longest + length - 1`` mirrors them too.
-    """
-
-    def __init__(self, longest: int, size: int, device: torch.device) -> None:
-        length = torch.arange(1, longest + 1, dtype=torch.float64)[:, None, None]
-        centre = (torch.arange(size)[:, None] + 0.5) * length / size - 0.5
-        reach = (length / size).clamp(min=1)
-        near = (centre - reach).floor() + 1 + torch.arange(math.ceil(2 * reach.max()))
-        lines = near.clamp(min=0).minimum(length - 1)
-        weights = (1 - (near - centre).abs() / reach).clamp(min=0) * (near == lines)
-        weights /= weights.sum(-1, keepdim=True)
-        self._lines, self._weights = (
-            torch.cat([table, table.flip(1)]).flatten(1).to(device)
-            for table in (lines.long(), weights.float())
-        )
-        self._size, self._terms = near.shape[1:]
-
-    def apply(self, images: Tensor, start: Tensor, kind: Tensor) -> Tensor:
-        """Stretch the lines of ``N x C x lines x W`` images, each from its own ``start``."""
-        count, channels, lines, width = images.shape
-        planes = torch.arange(count * channels, device=images.device).view(count, channels, 1)
-        picks = planes * lines + start[:, None, None] + self._lines.index_select(0, kind)[:, None]
-        weights = self._weights.index_select(0, kind)[:, None].expand_as(picks)
-        picks, weights = picks.view(-1, self._terms), weights.reshape(-1, self._terms)
-        # embedding_bag is PyTorch's one call for "gather some rows, weigh them and add them up".
-        sums = embedding_bag(picks, images.flatten(0, 2), mode="sum", per_sample_weights=weights)
-        return sums.view(count, channels, self._size, width)
+    def cut(self, plan: Tensor, at_once: int) -> Iterator[Tensor]:
+        channels = self._columns.shape[2]
+        for some in plan.split(at_once * _PIECES_PLANNED_AT_ONCE):
+            index, top, left, height, width, flip = some.T.contiguous()
+            across = self._across.sums(left, width - 1 + flip * self._width, 1, at_once)
+            down = self._down.sums(top, height - 1, channels, at_once)
+            for indices, columns, rows in zip(index.split(at_once), across, down, strict=True):
+                # One name for every stage, so that each is freed while it is still in the cache.
+                lines = self._columns.index_select(0, indices).float()
+                lines = weighted_rows(lines.view(-1, channels * self._height), columns)
+                lines = transpose_each(lines, self.size[1])
+                lines = weighted_rows(lines, rows)
+                yield lines.view(-1, channels, *self.size)
+                del lines
 
 
 def _uniform(shape: Sequence[int], generator: torch.Generator) -> Tensor:

@@ -1,7 +1,7 @@
 """Reading a whole dataset once, as blocks of uint8 pixels."""
 
+import math
 import multiprocessing
-import operator
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,44 +10,75 @@ from typing import Any
 
 import numpy as np
 import torch
+from PIL import Image
 from torch.utils.data import DataLoader, IterableDataset
 from tqdm import tqdm
 
-from ..datasets import ImageDataset, InMemory
+from ..datasets import ImageDataset, InMemory, OnDisk
 from ..errors import DataError
-from ..items import changes_between_reads, parts_of
+from ..items import image_and_target, parts_of, reads_at_random
 from ..pixels import channels_first, scaled_pixels
 from ..workers import end_with_parent, stopping
+from .targets import Target, read_target
 
-Block = tuple[np.ndarray, list[int]]  # N x C x H x W pixels, and their labels
+Block = tuple[
+    np.ndarray, list[Target]
+]  # N x H x W x C pixels, as Pillow gives them,, and their targets
 
 # Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
 _VALUES_IN_A_BLOCK = 2**22
 _MOST_IMAGES_IN_A_BLOCK = 128
+# After each of its copies, PyTorch's threads keep the cores busy for a moment while they wait for
+# more work. That slows the decoders, so it is given few and large blocks.
+_VALUES_IN_A_JOINED_BLOCK = 2**24
 
 
-def image_shape(dataset: Any) -> torch.Size:
+def image_shape(dataset: Any) -> tuple[int, ...]:
     """Return the first image's ``C x H x W``, and refuse a dataset that cannot be read once."""
     if isinstance(dataset, IterableDataset | DataLoader) or not hasattr(dataset, "__getitem__"):
         raise TypeError(f"TensorLoader takes a map-style dataset, not {type(dataset).__name__}.")
     if len(dataset) == 0:
         raise DataError("The dataset is empty. Check its folder or table.")
-    if changes_between_reads(lambda index: _read_item(dataset, index)[0], len(dataset)):
+    if reads_at_random(dataset, lambda index: _read_item(dataset, index)[0]):
         raise ValueError(
             "The dataset's transform is random, so reading it once would freeze one version "
-            "of each image. Take the random steps out, and pass them as augment=."
+            "of each image. Take the random steps out, and pass them as augment= (a crop and a "
+            "flip) or batch_transform= (any others)."
         )
-    return _read_item(dataset, 0)[0].shape
+    return _shape_of(_read_item(dataset, 0)[0])
 
 
-def read_blocks(dataset: Any, shape: torch.Size) -> Iterator[Block]:
-    """Yield every item, in order."""
+def read_blocks(dataset: Any, shape: Sequence[int]) -> Iterator[Block]:
+    """Give every item, in order."""
     inner, indices = next(parts_of(dataset))
-    if len(indices) == len(dataset) and _has_plain_pixels(inner):
-        yield from _copy_blocks(inner, indices, shape)
-        return
+    if len(indices) == len(dataset) and isinstance(inner, InMemory) and _is_plain(inner):
+        return _copy_blocks(inner, indices, shape)
+    return _joined(_decode_blocks(dataset, shape), shape)
+
+
+def _joined(blocks: Iterator[Block], shape: Sequence[int]) -> Iterator[Block]:
+    """Collect blocks in one array, which is written over when the next is asked for."""
+    channels, height, width = shape
+    enough = _VALUES_IN_A_JOINED_BLOCK // math.prod(shape)
+    joined = np.empty((enough + _images_in_a_block(shape), height, width, channels), np.uint8)
+    targets: list[Target] = []
+    for pixels, more in blocks:
+        joined[len(targets) :][: len(more)] = pixels
+        targets += more
+        if len(targets) >= enough:
+            yield joined[: len(targets)], targets
+            targets = []
+    if targets:
+        yield joined[: len(targets)], targets
+
+
+def _images_in_a_block(shape: Sequence[int]) -> int:
+    return min(_VALUES_IN_A_BLOCK // math.prod(shape) + 1, _MOST_IMAGES_IN_A_BLOCK)
+
+
+def _decode_blocks(dataset: Any, shape: Sequence[int]) -> Iterator[Block]:
     count = len(dataset)
-    step = min(_VALUES_IN_A_BLOCK // shape.numel() + 1, _MOST_IMAGES_IN_A_BLOCK)
+    step = _images_in_a_block(shape)
     parts = [range(start, min(start + step, count)) for start in range(0, count, step)]
     blocks = _in_parallel(partial(_try_block, dataset, shape), parts)
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:
@@ -57,23 +88,26 @@ def read_blocks(dataset: Any, shape: torch.Size) -> Iterator[Block]:
             bar.update(len(part))
 
 
-def _has_plain_pixels(dataset: Any) -> bool:
-    """Say whether a dataset's items are no more than the rows of its array."""
-    if (
-        not isinstance(dataset, InMemory)
-        or type(dataset).__getitem__ is not ImageDataset.__getitem__
-    ):
+def _is_plain(dataset: ImageDataset) -> bool:
+    """Say whether a dataset's items are no more than its stored images and targets."""
+    if type(dataset).__getitem__ is not ImageDataset.__getitem__:
         return False
     return dataset.transform is None and dataset.target_transform is None
 
 
-def _copy_blocks(dataset: InMemory, indices: Sequence[int], shape: torch.Size) -> Iterator[Block]:
+def _stored_targets(dataset: ImageDataset, indices: Sequence[int]) -> list[Target]:
+    return [read_target(dataset.targets[index], index) for index in indices]
+
+
+def _copy_blocks(
+    dataset: InMemory, indices: Sequence[int], shape: Sequence[int]
+) -> Iterator[Block]:
     channels, height, width = shape
-    step = _VALUES_IN_A_BLOCK // shape.numel() + 1
+    step = _VALUES_IN_A_BLOCK // math.prod(shape) + 1
     for start in range(0, len(indices), step):
         some = list(indices[start : start + step])
         pixels = dataset._pixels[some].reshape(-1, height, width, channels)
-        yield pixels.transpose(0, 3, 1, 2), [dataset.targets[index] for index in some]
+        yield pixels, _stored_targets(dataset, some)
 
 
 def _in_parallel(read: Any, parts: Any) -> Generator[Block | None]:
@@ -97,41 +131,63 @@ def _in_parallel(read: Any, parts: Any) -> Generator[Block | None]:
             yield from pool.map(read, parts)
 
 
-def _try_block(dataset: Any, shape: torch.Size, indices: Sequence[int]) -> Block | None:
+def _try_block(dataset: Any, shape: Sequence[int], indices: Sequence[int]) -> Block | None:
     try:
+        inner, places = next(parts_of(dataset, indices))
+        if len(places) == len(indices) and isinstance(inner, OnDisk) and _is_plain(inner):
+            images = list(map(_as_bytes, inner._images(places), indices))
+            return _stacked(images, shape, indices), _stored_targets(inner, places)
         return _read_block(dataset, shape, indices)
     except Exception:
         return None
 
 
-def _read_block(dataset: Any, shape: torch.Size, indices: Sequence[int]) -> Block:
-    images, labels = zip(*(_read_item(dataset, index) for index in indices), strict=True)
+def _read_block(dataset: Any, shape: Sequence[int], indices: Sequence[int]) -> Block:
+    images, targets = zip(*(_read_item(dataset, index) for index in indices), strict=True)
+    return _stacked(images, shape, indices), list(targets)
+
+
+def _stacked(
+    images: Sequence[np.ndarray], shape: Sequence[int], indices: Sequence[int]
+) -> np.ndarray:
     for index, image in zip(indices, images, strict=True):
-        if image.shape != shape:
+        if _shape_of(image) != shape:
             raise DataError(
-                f"Item {index} has the shape {tuple(image.shape)}, and item 0 has {tuple(shape)}. "
+                f"Item {index} has the shape {_shape_of(image)}, and item 0 has {shape}. "
                 "TensorLoader needs one size and mode: resize in the dataset's transform."
             )
-    return torch.stack(images).numpy(), list(labels)
+    return np.stack(images)
 
 
-def _read_item(dataset: Any, index: int) -> tuple[torch.Tensor, int]:
+def _shape_of(image: np.ndarray) -> tuple[int, int, int]:
+    height, width, channels = image.shape
+    return channels, height, width
+
+
+def _read_item(dataset: Any, index: int) -> tuple[np.ndarray, Target]:
     item = dataset[index]
     try:
-        image, label = item
-        label = operator.index(label)
+        image, target = image_and_target(item)
     except (TypeError, ValueError):
         raise DataError(
-            f"Item {index} is not an image with one whole number as its label. For other items, "
-            "use a DataLoader."
+            f"Item {index} is neither an image nor a pair of an image and its target. Return "
+            "(image, target), with several targets in one vector, or use a DataLoader."
         ) from None
+    return _as_bytes(image, index), read_target(target, index)
+
+
+def _as_bytes(image: Any, index: int) -> np.ndarray:
+    """Return an image as uint8 ``H x W x C``."""
+    if isinstance(image, Image.Image) and image.mode in ("L", "RGB"):
+        # The usual case. For a small JPEG, going through a tensor would add a third to the time.
+        return np.frombuffer(image.tobytes(), np.uint8).reshape(image.height, image.width, -1)
     pixels = channels_first(image)
     if pixels.dtype == torch.uint8:
-        return pixels, label
+        return pixels.permute(1, 2, 0).numpy()
     levels = scaled_pixels(image) * 255
     if not torch.allclose(levels, levels.round().clamp(0, 255), rtol=0, atol=1e-3):
         raise DataError(
             f"Item {index} has {pixels.dtype} values that 8 bits cannot hold. Return Pillow images "
             "or uint8, and give TensorLoader the mean= and std=."
         )
-    return levels.round().to(torch.uint8), label
+    return levels.round().to(torch.uint8).permute(1, 2, 0).numpy()

@@ -3,33 +3,35 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
+from ..seeding import epoch_seeds
+from .arguments import whole_number
 from .device import Device, resolve_device
 
 
-def epoch_seeds(seed: int, epoch: int, count: int) -> list[int]:
-    """Return unrelated seeds for an epoch; ``seed + epoch`` would make two runs overlap."""
-    return [int(s) for s in np.random.SeedSequence([seed % 2**64, epoch]).generate_state(count)]
-
-
 class DeviceLoader(DataLoader[Any]):
-    """A DataLoader with random numbers of its own, which moves whole batches to a device."""
+    """A DataLoader with random numbers of its own, which moves whole batches to a device.
+
+    Lightning makes copies with another sampler. It passes each argument that has an attribute of
+    the same name, or else leaves it out and sets the attribute afterwards.
+    """
 
     def __init__(
-        self, dataset: Any, batch_size: int, device: Device, seed: int, **args: Any
+        self, dataset: Any, batch_size: int, device: Device = None, seed: int = 0, **args: Any
     ) -> None:
-        if "generator" in args:
-            raise TypeError("This loader makes its own generator. Pass seed= instead.")
-        super().__init__(dataset, batch_size, generator=torch.Generator(), **args)
-        self.device = resolve_device(device)
-        self._seed = seed
+        seed = whole_number("seed", seed)
+        if batch_size is not None:
+            batch_size = whole_number("batch_size", batch_size, least=1)
+        # Seeded now, because Accelerate keeps the generator and never calls our __iter__.
+        args["generator"] = torch.Generator().manual_seed(epoch_seeds(seed, 0, 1)[0])
+        super().__init__(dataset, batch_size, **args)
+        self.device, self.seed = resolve_device(device), seed
         self._epoch = 0
 
     def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        order_seed, transform_seed = epoch_seeds(self._seed, self._epoch, 2)
+        order_seed, transform_seed = epoch_seeds(self.seed, self._epoch, 2)
         self._epoch += 1
         assert self.generator is not None
         self.generator.manual_seed(order_seed)  # the workers' seeds come from it too

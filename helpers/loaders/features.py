@@ -74,6 +74,12 @@ class Batch:
         target = resolve_device(device)
         self._convert(lambda tensor: tensor.to(target))
 
+    def to(self, device: Device, non_blocking: bool = False) -> Self:
+        """Do ``to_tensor`` and return the batch. Lightning and Accelerate call this to move it."""
+        target = resolve_device(device)
+        self._convert(lambda tensor: tensor.to(target, non_blocking=non_blocking))
+        return self
+
     def to_ndarray(self) -> None:
         """Turn the features into NumPy arrays."""
         self._convert(as_array)

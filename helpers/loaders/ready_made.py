@@ -12,13 +12,15 @@ from torchvision.transforms import v2
 from ..datasets import Cifar10, Cifar100, ImageDataset, TinyImageNet
 from ..errors import DataError
 from ..formats.common.files import PathLike
+from .arguments import refuse_generator, whole_number
 from .device import Device
 from .device_loader import DeviceLoader
 from .in_memory import TensorLoader
+from .per_image import AugmentAndNormalize
 
 # Evaluation sees every image once and in order, whatever was asked for training.
-_TRAINING_ONLY = ("shuffle", "sampler", "drop_last")
-_FAST_ARGS = ("shuffle", "drop_last", "rank", "world_size")
+_TRAINING_ONLY = ("shuffle", "sampler", "drop_last", "batch_transform")
+_FAST_ARGS = ("shuffle", "drop_last", "batch_transform", "rank", "world_size")
 
 
 class Split(Subset[Any]):
@@ -36,9 +38,20 @@ class Split(Subset[Any]):
 class ImageLoader(DeviceLoader):
     """Yields float32 ``N x C x H x W`` images and int64 labels on the device."""
 
-    classes: list[str]
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int,
+        *,
+        classes: Sequence[str] = (),
+        mean: Sequence[float] = (),
+        std: Sequence[float] = (),
+        device: Device = None,
+        seed: int = 0,
+        **args: Any,
+    ) -> None:
+        super().__init__(dataset, batch_size, device, seed, **args)
+        self.classes, self.mean, self.std = classes, mean, std
 
 
 Loaders = tuple[ImageLoader | TensorLoader, ...]
@@ -55,8 +68,7 @@ class _Recipe:
 
     def transform(self, training: bool) -> v2.Compose:
         augment = self.augment().transforms if training else []
-        scale = [v2.PILToTensor(), v2.ToDtype(torch.float32, scale=True)]
-        return v2.Compose([*augment, *scale, v2.Normalize(self.mean, self.std)])
+        return AugmentAndNormalize(augment, self.mean, self.std)
 
 
 _CIFAR10 = _Recipe((0.491, 0.482, 0.447), (0.247, 0.243, 0.262), v2.RandomCrop(32, padding=4))
@@ -92,7 +104,8 @@ def load_cifar_10(
         fast: Whether to return ``TensorLoader`` objects, which keep the pixels on the device.
         loader_args: Passed to each DataLoader; ``shuffle``, ``sampler`` and ``drop_last`` go to
             the training loader alone. With ``fast=True`` they may only be ``shuffle``,
-            ``drop_last``, ``rank`` and ``world_size``.
+            ``drop_last`` and ``batch_transform``, for training alone, and ``rank`` and
+            ``world_size``.
     """
     train, test = Cifar10(root, "train"), Cifar10(root, "test")
     return _loaders(_CIFAR10, train, test, val, batch_size, device, seed, fast, loader_args)
@@ -163,7 +176,17 @@ def _loaders(
         )
     if not fast and {"rank", "world_size"} & set(loader_args):
         raise TypeError("rank and world_size need fast=True. Otherwise, use a DistributedSampler.")
+    if not fast and loader_args.pop("batch_transform", None) is not None:
+        raise TypeError("batch_transform needs fast=True.")
+    refuse_generator(loader_args)
+    seed = whole_number("seed", seed)
     training_args = {"shuffle": loader_args.get("sampler") is None, **loader_args}
+    settings: dict[str, Any] = {
+        "device": device,
+        "seed": seed,
+        "mean": recipe.mean,
+        "std": recipe.std,
+    }
     other_args = {key: value for key, value in loader_args.items() if key not in _TRAINING_ONLY}
 
     def make(
@@ -172,19 +195,10 @@ def _loaders(
         args = training_args if training else other_args
         dataset = _part(whole, indices, recipe.transform(training))
         if not fast:
-            loader = ImageLoader(dataset, batch_size, device, seed, **args)
-            loader.classes, loader.mean, loader.std = train.classes, recipe.mean, recipe.std
-            return loader
-        fast_loader = TensorLoader(
-            _part(whole, indices, transform=None),
-            batch_size,
-            device=device,
-            augment=recipe.augment() if training else None,
-            mean=recipe.mean,
-            std=recipe.std,
-            seed=seed,
-            **args,
-        )
+            return ImageLoader(dataset, batch_size, classes=train.classes, **settings, **args)
+        augment = recipe.augment() if training else None
+        stored = _part(whole, indices, transform=None)
+        fast_loader = TensorLoader(stored, batch_size, augment=augment, **settings, **args)
         fast_loader.dataset = dataset  # so that its items look like its batches
         return fast_loader
 

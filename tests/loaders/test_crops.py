@@ -22,6 +22,10 @@ def with_flip(crop, p=0.5):
     return v2.Compose([crop, v2.RandomHorizontalFlip(p)])
 
 
+def cut(crops, plan):
+    return torch.cat(list(crops.cut(plan, at_once=7)))
+
+
 def plan_for(crops, order):
     return crops.draw(order, torch.Generator().manual_seed(0))
 
@@ -67,7 +71,7 @@ def test_a_resized_crop_equals_torchvisions_on_the_same_box(shape, size):
     crops = crops_for(with_flip(v2.RandomResizedCrop(size, (0.002, 1))), pixels.shape, CPU)
     crops.put(0, pixels)
     plan = plan_for(crops, torch.arange(150).flip(0))
-    for ours, (index, *box, flip) in zip(crops.cut(plan), plan.tolist(), strict=True):
+    for ours, (index, *box, flip) in zip(cut(crops, plan), plan.tolist(), strict=True):
         theirs = functional.resized_crop(pixels[index].float(), *box, size)
         torch.testing.assert_close(ours, theirs.flip(-1) if flip else theirs, rtol=0, atol=0.01)
 
@@ -78,7 +82,7 @@ def test_a_resized_crop_is_within_a_level_of_pillows():
     crops = crops_for(v2.RandomResizedCrop(64, (0.1, 1), (0.8, 1.25)), pixels.shape, CPU)
     crops.put(0, pixels)
     plan = plan_for(crops, torch.arange(len(pixels)))
-    for ours, (index, *box, _) in zip(crops.cut(plan), plan.tolist(), strict=True):
+    for ours, (index, *box, _) in zip(cut(crops, plan), plan.tolist(), strict=True):
         theirs = functional.resized_crop(dataset[index][0], *box, [64, 64])
         assert (ours - functional.pil_to_tensor(theirs)).abs().max() <= 1.01
 

@@ -2,6 +2,7 @@ import multiprocessing
 import pickle
 import random
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,7 +16,7 @@ from torchvision.transforms import v2
 
 import helpers
 from helpers import DataError, TensorLoader, audit_loader
-from helpers.loaders import crops, in_memory
+from helpers.loaders import crops, decoding, in_memory
 
 from .test_ready_made import SETS, as_bytes, epoch, stored
 
@@ -127,6 +128,93 @@ def test_batches_are_the_callers_own_however_many_are_made_at_once(augment, monk
         assert made[1][1].tolist() == list(range(50)) and made[1][0].flatten(1).any(1).all()
 
 
+@pytest.mark.parametrize("size", [1, 8, 5000])
+@pytest.mark.parametrize("augment", [None, SHIFT, ZOOM])
+def test_a_batch_holds_no_memory_but_its_own(augment, size):
+    for batch in TensorLoader(noise(4100 if size > 8 else 50), size, augment=augment):
+        assert all(part.untyped_storage().nbytes() == part.nbytes for part in batch)
+
+
+def test_numpy_integers_do_what_pythons_do():
+    numbers = {"batch_size": 8, "seed": 3, "rank": 1, "world_size": 2}
+    plain, numpy = (
+        TensorLoader(noise(40), shuffle=True, **{name: kind(n) for name, n in numbers.items()})
+        for kind in (int, np.int64)
+    )
+    plain.set_epoch(2), numpy.set_epoch(np.uint8(2))
+    torch.testing.assert_close(epoch(numpy), epoch(plain))
+    assert repr(numpy.state_dict()) == repr(plain.state_dict())
+    for fast in (False, True):
+        plain, numpy = (
+            helpers.load_cifar_10(kind(8), val=True, seed=kind(3), fast=fast)[0]
+            for kind in (int, np.int32)
+        )
+        torch.testing.assert_close(next(iter(numpy)), next(iter(plain)))
+
+
+class Changed:
+    def __init__(self, transform, seeds_itself=False):
+        self.items, self.transform, self.seeds_itself = noise(20), transform, seeds_itself
+
+    def __len__(self):
+        return len(self.items)
+
+    def __getitem__(self, index):
+        if self.seeds_itself:
+            torch.manual_seed(index)
+        image, label = self.items[index]
+        return self.transform(image), label
+
+
+def flip_by(draw):
+    return lambda image: image.flip(-1) if draw() < 0.05 else image
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        v2.RandomHorizontalFlip(0.05),
+        v2.Compose([v2.Identity(), v2.RandomApply([v2.Grayscale(3)], p=1e-9)]),
+        flip_by(random.random),
+        flip_by(np.random.rand),
+        flip_by(np.random.default_rng(0).random),
+    ],
+)
+def test_a_rarely_random_transform_is_refused_whatever_the_seed(transform):
+    for seed in range(30):
+        torch.manual_seed(seed), random.seed(seed), np.random.seed(seed)
+        with pytest.raises(ValueError, match="transform is random"):
+            TensorLoader(Changed(transform), 4)
+        assert random.random() == random.Random(seed).random()
+
+
+@pytest.mark.parametrize(
+    "dataset",
+    [
+        Changed(v2.RandomHorizontalFlip(0)),
+        Changed(v2.RandomHorizontalFlip(1)),
+        Changed(v2.RandomApply([v2.RandomHorizontalFlip()], p=0)),
+        Changed(v2.RandomHorizontalFlip(), seeds_itself=True),
+    ],
+)
+def test_draws_that_change_nothing_are_accepted(dataset):
+    expected = torch.stack([dataset[index][0] for index in range(20)])
+    torch.testing.assert_close(epoch(TensorLoader(dataset, 8, device="cpu"))[0], expected / 255)
+
+
+def test_files_are_read_in_blocks_as_they_are_one_by_one(copy_sample, monkeypatch):
+    monkeypatch.setattr(decoding, "_VALUES_IN_A_JOINED_BLOCK", 130 * 3 * 64 * 64)
+    dataset = helpers.TinyImageNet(copy_sample("tiny-imagenet-200"))
+    picks = Subset(dataset, [index * 7 % len(dataset) for index in range(400)])
+    images, labels = epoch(TensorLoader(picks, 64, device="cpu"))
+    torch.testing.assert_close(images, stored(picks) / 255)
+    assert labels.tolist() == [label for _, label in picks]
+    Path(dataset.paths[7]).write_bytes(b"no picture")
+    with pytest.raises(DataError, match=f"{Path(dataset.paths[7]).name} cannot be read") as caught:
+        TensorLoader(picks, 64)
+    assert "BytesIO" not in str(caught.value)
+
+
 @pytest.mark.parametrize("load", SETS)
 def test_memory_and_audit(load):
     train, test = load(32, "cpu", fast=True)
@@ -199,10 +287,11 @@ class Endless:
         (Endless(), {}, DataError, "need 12,000.0 GB"),
         ([(torch.rand(3, 8, 8), 0)], {}, DataError, "8 bits cannot hold"),
         ([(-torch.ones(3, 8, 8), 0)], {}, DataError, "8 bits cannot hold"),
-        ([(torch.zeros(3, 8, 8), 0.5)], {}, DataError, "whole number as its label"),
-        ([(torch.zeros(3, 8, 8), 0, 1)], {}, DataError, "whole number as its label"),
+        ([(torch.zeros(3, 8, 8), 0, 1)], {}, DataError, "neither an image nor a pair"),
         (helpers.Mnist(transform=v2.RandomCrop(28, 4)), {}, ValueError, "pass them as augment="),
         (noise(4), {"batch_size": 0}, ValueError, "batch_size must"),
+        (noise(4), {"batch_size": 2.0}, ValueError, "batch_size must"),
+        (noise(4), {"seed": 0.5}, ValueError, "seed must"),
         (noise(4), {"rank": 2, "world_size": 2}, ValueError, "rank must"),
         (noise(4), {"mean": [0.5]}, ValueError, "both mean and std"),
         (noise(4), {"mean": [0.5] * 2, "std": [1] * 2}, ValueError, "each of the 3 channels"),

@@ -68,6 +68,24 @@ def test_tiny_imagenet_gets_a_resized_crop_and_a_flip():
     assert next(iter(loader))[0].shape == (8, 3, 64, 64)
 
 
+@pytest.mark.parametrize("load", SETS)
+def test_items_are_exactly_what_torchvisions_steps_make(load):
+    dataset = load(8, "cpu")[0].dataset
+    picture, steps = SETS[load][0]()[3][0], dataset.transform.transforms
+    changes = [
+        lambda: None,
+        lambda: setattr(steps[-1], "mean", [0.1]),
+        lambda: steps.insert(0, v2.Grayscale(3)),
+        steps.pop,
+    ]
+    for change in changes:
+        change()
+        torch.manual_seed(0)
+        ours = dataset[3][0]
+        torch.manual_seed(0)
+        assert torch.equal(ours, v2.Compose(steps)(picture))
+
+
 def test_val_is_a_seeded_tenth_without_augmentation():
     train, val, _ = load_cifar_10(64, "cpu", val=True)
     held_out = val.dataset.indices

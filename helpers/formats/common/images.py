@@ -1,5 +1,6 @@
 """Which files are images, and the one way in which they are opened."""
 
+import io
 import os
 from contextlib import suppress
 from typing import NamedTuple
@@ -47,8 +48,11 @@ def is_deep(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
 
 
-def open_image(path: PathLike, mode: str = "RGB") -> Opened:
-    """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``."""
+def open_image(path: PathLike, mode: str = "RGB", contents: bytes | None = None) -> Opened:
+    """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``.
+
+    Give its ``contents`` if they have been read already.
+    """
     is_heif = os.fspath(path).lower().endswith(_HEIF_SUFFIXES)
     if is_heif:
         with suppress(ImportError):
@@ -56,7 +60,7 @@ def open_image(path: PathLike, mode: str = "RGB") -> Opened:
 
             pillow_heif.register_heif_opener()
     try:
-        with Image.open(path) as stored:
+        with Image.open(path if contents is None else io.BytesIO(contents)) as stored:
             limit = Image.MAX_IMAGE_PIXELS
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError

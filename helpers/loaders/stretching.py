@@ -1,0 +1,82 @@
+"""Bilinear resizing for a batch in which every image has a box of its own.
+
+Each new row is a weighted sum of a few old rows. To stretch the columns too, we transpose.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+
+class Sums(NamedTuple):
+    rows: Tensor  # the old rows of every sum, one sum after another
+    weights: Tensor  # one for each of those
+    bounds: Tensor  # where each sum starts among them, and where the last one ends
+
+
+class Stretches:
+    """For a crop of every length, which of its lines make each line of the result, and how much.
+
+    The weights are those of Pillow's bilinear filter, which widens when it shrinks an image. Kind
+    ``length - 1`` stretches ``length`` lines, and kind ``longest + length - 1`` mirrors them too.
+    """
+
+    def __init__(self, longest: int, size: int, device: torch.device) -> None:
+        length = torch.arange(1, longest + 1, dtype=torch.float64)[:, None, None]
+        centre = (torch.arange(size)[:, None] + 0.5) * length / size - 0.5
+        reach = (length / size).clamp(min=1)
+        near = (centre - reach).floor() + 1 + torch.arange(math.ceil(2 * reach.max()))
+        lines = near.clamp(min=0).minimum(length - 1)
+        weights = (1 - (near - centre).abs() / reach).clamp(min=0) * (near == lines)
+        weights /= weights.sum(-1, keepdim=True)
+        self._lines, self._weights = (
+            torch.cat([table, table.flip(1)]).flatten(1).to(device)
+            for table in (lines.int(), weights.float())
+        )
+        self._longest, self._terms = longest, near.shape[2]
+
+    def sums(self, start: Tensor, kind: Tensor, planes: int, at_once: int) -> Iterator[Sums]:
+        """Return the sums for ``at_once`` images at a time, whose planes lie one below another."""
+        count, device = len(start), start.device
+        plane = torch.arange(count * planes, dtype=torch.int32, device=device)
+        plane %= at_once * planes  # each piece counts from 0
+        first_row = plane.view(count, planes, 1) * self._longest + start[:, None, None]
+        rows = first_row + self._lines.index_select(0, kind)[:, None]
+        weights = self._weights.index_select(0, kind)[:, None].expand_as(rows)
+
+        step = min(at_once, count) * rows[0].numel()
+        bounds = torch.arange(0, step + 1, self._terms, dtype=torch.int32, device=device)
+        some_rows, some_weights = rows.flatten().split(step), weights.flatten().split(step)
+        some_bounds = [bounds] * len(some_rows)
+        some_bounds[-1] = bounds[: len(some_rows[-1]) // self._terms + 1]
+        return map(Sums, some_rows, some_weights, some_bounds)
+
+
+def weighted_rows(table: Tensor, sums: Sums) -> Tensor:
+    # embedding_bag is PyTorch's one call for "gather some rows, weigh them and add them up".
+    return embedding_bag(
+        sums.rows,
+        table,
+        sums.bounds,
+        mode="sum",
+        per_sample_weights=sums.weights,
+        include_last_offset=True,
+    )
+
+
+def transpose_each(table: Tensor, rows: int) -> Tensor:
+    """Transpose each block of ``rows`` rows, and put the results one below another.
+
+    On a CPU, a plain copy would be the slowest step of a resize. Shuffling ``rows`` groups of
+    channels moves the numbers in the same way, and has vectorised code for channels that come last
+    in memory. So each block poses as one pixel with very many channels.
+    """
+    columns = table.shape[1]
+    if not table.is_cpu:
+        return table.view(-1, rows, columns).mT.contiguous().view(-1, rows)
+    pixels = table.view(1, -1, 1, rows * columns).permute(0, 3, 1, 2)
+    return torch.channel_shuffle(pixels, rows).permute(0, 2, 3, 1).reshape(-1, rows)

@@ -1,0 +1,60 @@
+"""What goes with each image: a class, a measurement, a vector of either, or nothing."""
+
+import operator
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..errors import DataError, shortened
+from ..items import as_array
+
+Target = int | np.ndarray | None
+
+
+def read_target(value: Any, index: int) -> Target:
+    if value is None or type(value) is int:
+        return value
+    with suppress(TypeError):
+        return operator.index(value)
+    try:
+        numbers = as_array(value)
+    except ValueError:  # lists of different lengths
+        numbers = np.array(None)
+    if numbers.dtype.kind not in "buif":
+        raise DataError(
+            f"Item {index} has the target {shortened(repr(value), 80)}, which is not a number or a "
+            "vector of numbers. Number the classes in the dataset, or use a DataLoader."
+        )
+    if numbers.ndim > 1:
+        raise DataError(
+            f"Item {index} has a target of the shape {numbers.shape}. Flatten it, unless it is a "
+            "mask or boxes: those must move with the image, so use a DataLoader (lessons 23, 24)."
+        )
+    return numbers.copy()  # the dataset may write its next target into the same array
+
+
+def stack_targets(targets: Sequence[Target]) -> torch.Tensor | None:
+    """Return int64 if every target is of a whole-number type, and otherwise float32."""
+    first = _describe(targets[0])
+    for index, target in enumerate(targets):
+        if _describe(target) != first:
+            raise DataError(
+                f"Item {index} has {_describe(target)}, and item 0 has {first}. Give every item "
+                "the same kind of target, or use a DataLoader with a collate_fn (lesson 12)."
+            )
+    if targets[0] is None:
+        return None
+    stacked = np.array(targets)
+    has_floats = stacked.dtype.kind == "f"
+    return torch.from_numpy(stacked.astype(np.float32 if has_floats else np.int64))
+
+
+def _describe(target: Target) -> str:
+    if target is None:
+        return "no target"
+    if isinstance(target, int) or target.ndim == 0:
+        return "one number as its target"
+    return f"a vector of {len(target)} as its target"
