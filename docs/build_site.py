@@ -63,6 +63,7 @@ CONTENTS = {
         "notebooks/1[12]*",
         "notebooks/2[2-6]*",
         "notebooks/1[3-6]*",
+        "notebooks/27*",
         "notebooks/1[89]*",
     ],
     "Manual": [

@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import functools
 import io
+import itertools
 import mmap
 import multiprocessing
 import pickle
@@ -712,6 +713,96 @@ def _(folder):
 def _(folder):
     np.save(folder / "a.npy", np.zeros(100_000, np.uint8))
     assert len(pickle.dumps(np.load(folder / "a.npy", mmap_mode="r"))) > 100_000
+
+
+@entry("A checkpoint that was cut off")
+def _(folder):
+    torch.save({"weights": torch.ones(100_000)}, "last.pt")
+    Path("last.pt").write_bytes(Path("last.pt").read_bytes()[:200_000])
+    return raised(torch.load, "last.pt").split(". ")[0]
+
+
+@entry("A checkpoint with NumPy's state")
+def _(folder):
+    torch.save([np.random.get_state()[1].tolist(), float(np.float64(1))], "plain.pt")
+    assert torch.load("plain.pt")[1] == 1
+    torch.save(np.random.get_state(), "last.pt")
+    assert len(torch.load("last.pt", weights_only=False)) == 5
+    return re.sub(r"\x1b\[\d*m", "", raised(torch.load, "last.pt"))
+
+
+@entry("A DataLoader has no state")
+def _(folder):
+    return raised(lambda: DataLoader([1]).state_dict())
+
+
+@entry("Every epoch is the same with `itertools.cycle`")
+def _(folder):
+    loader = DataLoader(range(50), 50, shuffle=True)
+    first, second = itertools.islice(itertools.cycle(loader), 2)
+    assert first is second and not torch.equal(next(iter(loader)), first)
+
+
+@entry("A resumed run sees the same batches again")
+def _(folder):
+    def first_batch_of_a_start():
+        torch.manual_seed(0)
+        return next(iter(DataLoader(range(500), 50, shuffle=True)))
+
+    assert torch.equal(first_batch_of_a_start(), first_batch_of_a_start())
+
+
+def with_a_draw(items):
+    return items, torch.rand(()).item()
+
+
+@entry("A resumed run has the same images with other crops")
+def _(folder):
+    stateful = pytest.importorskip("torchdata.stateful_dataloader").StatefulDataLoader
+    first, second = (stateful(range(6), 2, collate_fn=with_a_draw, num_workers=1) for _ in range(2))
+    batches = iter(first)
+    next(batches)
+    second.load_state_dict(first.state_dict())
+    for (items, draw), (resumed_items, resumed_draw) in zip(batches, second, strict=True):
+        assert items == resumed_items and draw != resumed_draw
+
+
+@entry("Lightning resumes in the wrong epoch's order")
+def _(folder):
+    lightning = pytest.importorskip("lightning")
+    stateful = pytest.importorskip("torchdata.stateful_dataloader").StatefulDataLoader
+
+    class Watcher(lightning.LightningModule):
+        def training_step(self, batch):
+            seen.append(batch.tolist())
+            return torch.zeros((), requires_grad=True)
+
+        def configure_optimizers(self):
+            return torch.optim.SGD([torch.zeros(1, requires_grad=True)])
+
+    def fit(steps, resume_from=None, epoch=0):
+        sampler = data.DistributedSampler(range(30), num_replicas=1, rank=0)
+        sampler.set_epoch(epoch)
+        saver = lightning.pytorch.callbacks.ModelCheckpoint(
+            folder, "saved", every_n_train_steps=4, enable_version_counter=False
+        )
+        trainer = lightning.Trainer(
+            accelerator="cpu", max_steps=steps, callbacks=saver, logger=False
+        )
+        trainer.fit(Watcher(), stateful(range(30), 10, sampler=sampler), ckpt_path=resume_from)
+        return seen[-1]
+
+    seen = []
+    expected = fit(5)
+    assert fit(5, "saved.ckpt", torch.load("saved.ckpt")["epoch"]) == expected
+    if lightning.__version__.startswith("2.6."):
+        assert fit(5, "saved.ckpt") == seen[1] != expected
+
+
+@entry("A whole batch gets the same augmentation")
+def _(folder):
+    copies = torch.rand(1, 3, 4, 4).expand(8, -1, -1, -1)
+    assert len(v2.ColorJitter(0.5)(copies).unique(dim=0)) == 1
 
 
 def comparable(line):

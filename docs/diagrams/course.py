@@ -15,7 +15,10 @@ FURTHER = {
         *("11 Annotation files", "12 Padding", "22 Tables, series", "23 Masks"),
         *("24 Boxes", "25 Text, sound", "26 Big files"),
     ],
-    "Real training runs": ["13 Samplers", "14 Workers", "15 Fast loading", "16 Streams"],
+    "Real training runs": [
+        *("13 Samplers", "14 Workers", "15 Fast loading", "16 Streams"),
+        "27 Stop, resume",
+    ],
     "Other frameworks": ["18 TensorFlow", "19 MindSpore"],
 }
 LESSON_BOX = (1.5, 0.4)
@@ -33,7 +36,8 @@ def lesson_row(axes: Axes, y: float, name: str, lessons: list[str], in_order: bo
 
 
 def course_map() -> Axes:
-    axes = canvas(8.7, 5.9)
+    axes = canvas(8.7, 6.37)
+    axes.set_ylim(-0.47, 5.9)
     heading = {"color": INK, "size": 12, "weight": "bold"}
     axes.text(0.15, 5.6, "The core: take these in order", fontdict=heading)
     for row, (name, lessons) in enumerate(CORE.items()):

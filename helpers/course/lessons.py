@@ -13,7 +13,7 @@ from ..store.locating import BUNDLED
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
 CORE = [*range(11), 20, 17, 21]  # the lessons to take first, in their order
-FURTHER = [11, 12, *range(22, 27), *range(13, 17), 18, 19]
+FURTHER = [11, 12, *range(22, 27), *range(13, 17), 27, 18, 19]
 PAGES = ["glossary.md", "cheatsheet.md"]  # the docs that lessons link to
 RECORD = ".course.json"  # which edition of each lesson was copied; the copies themselves get edited
 

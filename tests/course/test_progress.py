@@ -74,7 +74,7 @@ def test_next_follows_the_map(mine):
     while (name := progress(mine).next) is not None:
         order.append(int(name[:2]))
         save_verdicts(mine / name, *["correct!"] * 9)
-    assert order == [*range(11), 20, 17, 21, 11, 12, *range(22, 27), *range(13, 17), 18, 19]
+    assert order == [*range(11), 20, 17, 21, 11, 12, *range(22, 27), *range(13, 17), 27, 18, 19]
     assert "finished every lesson" in repr(progress(mine))
 
 

@@ -64,6 +64,7 @@ class Watcher(lightning.LightningModule):
 
     def training_step(self, batch):
         self.seen[self.current_epoch] += noted(batch)
+        self.log("loss", 1.0, batch_size=len(batch))
         return self.weight * 2
 
     def validation_step(self, batch):
@@ -138,6 +139,19 @@ def order_under_accelerate(seed, global_seed):
     return [number for batch in loader for number, _ in noted(batch)]
 
 
+def resumed_under_accelerate():
+    """Return the rest of an epoch, from the loader that was saved and from a new one."""
+    loaders, accelerators = [fast(0, 0), fast(0, 0)], [Accelerator(cpu=True) for _ in range(2)]
+    for accelerator, loader in zip(accelerators, loaders, strict=True):
+        accelerator.register_for_checkpointing(loader)
+    batches = iter(loaders[0])
+    next(batches)
+    accelerators[0].save_state(FOLDER / "state")
+    accelerators[0].wait_for_everyone()
+    accelerators[1].load_state(FOLDER / "state")
+    return [[noted(batch) for batch in rest] for rest in (batches, loaders[1])]
+
+
 def devices_after_moving():
     movers = [lightning.fabric.utilities.move_data_to_device, send_to_device]
     moved = [move(next(iter(padded(0, 0))), torch.device("meta")) for move in movers]
@@ -158,5 +172,6 @@ record["resumed"] = resumed_under_lightning()
 for make in LOADERS:
     record["accelerate", make.__name__] = [under_accelerate(make, seed) for seed in (0, 0, 1)]
 record["orders"] = [order_under_accelerate(*seeds) for seeds in [(0, 0), (0, 1), (1, 0)]]
+record["registered"] = resumed_under_accelerate()
 record["devices"] = devices_after_moving()
 torch.save(record, FOLDER / f"{RANK}.pt")

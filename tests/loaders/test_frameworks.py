@@ -81,6 +81,12 @@ def test_lightning_resumes_the_fast_loader_exactly(records):
             assert rest == whole[4 * step :]
 
 
+def test_accelerate_resumes_the_fast_loader_exactly(records):
+    for record in records:
+        carried_on, resumed = record["registered"]
+        assert carried_on == resumed and len(resumed) == COUNT // 4 // len(records) - 1
+
+
 def test_under_accelerate_the_order_follows_the_loaders_seed(records):
     for record in records:
         first, other_global_seed, other_seed = record["orders"]
