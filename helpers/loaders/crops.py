@@ -119,7 +119,6 @@ class BatchRandomResizedCrop:
                 lines = transpose_each(lines, self.size[1])
                 lines = weighted_rows(lines, rows)
                 yield lines.view(-1, channels, *self.size)
-                del lines
 
 
 def _uniform(shape: Sequence[int], generator: torch.Generator) -> Tensor:

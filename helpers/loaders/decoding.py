@@ -1,9 +1,7 @@
 """Reading a whole dataset once, as blocks of uint8 pixels."""
 
 import math
-import multiprocessing
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -18,12 +16,8 @@ from ..datasets import ImageDataset, InMemory, OnDisk
 from ..errors import DataError
 from ..items import image_and_target, parts_of, reads_at_random
 from ..pixels import channels_first, scaled_pixels
-from ..workers import end_with_parent, stopping
+from .parallel import Block, in_parallel
 from .targets import Target, read_target
-
-Block = tuple[
-    np.ndarray, list[Target]
-]  # N x H x W x C pixels, as Pillow gives them,, and their targets
 
 # Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
 _VALUES_IN_A_BLOCK = 2**22
@@ -80,7 +74,7 @@ def _decode_blocks(dataset: Any, shape: Sequence[int]) -> Iterator[Block]:
     count = len(dataset)
     step = _images_in_a_block(shape)
     parts = [range(start, min(start + step, count)) for start in range(0, count, step)]
-    blocks = _in_parallel(partial(_try_block, dataset, shape), parts)
+    blocks = in_parallel(partial(_try_block, dataset, shape), parts, step * math.prod(shape))
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:
         for part, block in zip(parts, blocks, strict=True):
             # What failed in a worker is read again here, to raise its own error and no other.
@@ -108,27 +102,6 @@ def _copy_blocks(
         some = list(indices[start : start + step])
         pixels = dataset._pixels[some].reshape(-1, height, width, channels)
         yield pixels, _stored_targets(dataset, some)
-
-
-def _in_parallel(read: Any, parts: Any) -> Generator[Block | None]:
-    workers = min(torch.get_num_threads(), len(parts) // 4)
-    method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
-    if workers < 2:
-        yield from map(read, parts)
-    elif method == "fork" and not multiprocessing.current_process().daemon:
-        yield from DataLoader(
-            parts,
-            batch_size=None,
-            collate_fn=read,
-            num_workers=workers,
-            multiprocessing_context="fork",
-            worker_init_fn=lambda worker: end_with_parent(),
-            generator=torch.Generator(),  # else the workers' seed is drawn from the global one
-        )
-    else:
-        # Spawned workers would run the caller's script again. Many threads only hinder each other.
-        with stopping(ThreadPoolExecutor(min(workers, 4))) as pool:
-            yield from pool.map(read, parts)
 
 
 def _try_block(dataset: Any, shape: Sequence[int], indices: Sequence[int]) -> Block | None:

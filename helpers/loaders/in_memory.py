@@ -168,7 +168,7 @@ class TensorLoader(ResumableLoader):
             images = rows.new_empty(len(rows), *self._image_shape, dtype=torch.float32)
             pieces = self._crops.cut(rows, at_once)
             for part in images.split(at_once):
-                # Given a name, a piece would stay in the cache while the next one is made.
+                # A piece that had a name would take up the cache until the next was complete.
                 self._scaling(next(pieces), out=part)
             yield images
 

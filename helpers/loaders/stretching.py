@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 
 class Sums(NamedTuple):
@@ -57,15 +56,11 @@ class Stretches:
 
 
 def weighted_rows(table: Tensor, sums: Sums) -> Tensor:
-    # embedding_bag is PyTorch's one call for "gather some rows, weigh them and add them up".
-    return embedding_bag(
-        sums.rows,
-        table,
-        sums.bounds,
-        mode="sum",
-        per_sample_weights=sums.weights,
-        include_last_offset=True,
-    )
+    # embedding_bag is PyTorch's one call for "gather some rows, weigh them and add them up". Its
+    # wrapper in nn.functional checks the arguments again, which would cost a twentieth of a resize.
+    return torch.embedding_bag(
+        table, sums.rows, sums.bounds, per_sample_weights=sums.weights, include_last_offset=True
+    )[0]
 
 
 def transpose_each(table: Tensor, rows: int) -> Tensor:

@@ -1,6 +1,8 @@
 import multiprocessing
 import pickle
 import random
+import sys
+import time
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,7 +18,7 @@ from torchvision.transforms import v2
 
 import helpers
 from helpers import DataError, TensorLoader, audit_loader
-from helpers.loaders import crops, decoding, in_memory
+from helpers.loaders import crops, decoding, in_memory, parallel
 
 from .test_ready_made import SETS, as_bytes, epoch, stored
 
@@ -269,6 +271,18 @@ def test_parallel_decoding_keeps_the_order_and_names_a_bad_item(method, monkeypa
     items[1000] = (Image.new("L", (8, 8)), 0)
     with pytest.raises(DataError, match=r"Item 1000 has the shape \(1, 8, 8\)"):
         TensorLoader(items, 500)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="these workers are forked")
+def test_workers_that_are_far_ahead_write_over_no_block_in_use(monkeypatch):
+    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: "fork")
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    parts = [range(number, number + 1) for number in range(12)]
+    blocks = parallel.in_parallel(lambda part: (np.full(9, part[0], np.uint8), [*part]), parts, 9)
+    for number, (pixels, targets) in enumerate(blocks):
+        time.sleep(0.05)
+        assert (pixels.tolist(), targets) == ([number] * 9, [number])
+    assert number == 11
 
 
 class Endless:

@@ -1,6 +1,5 @@
 """Which files are images, and the one way in which they are opened."""
 
-import io
 import os
 from contextlib import suppress
 from typing import NamedTuple
@@ -48,10 +47,10 @@ def is_deep(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
 
 
-def open_image(path: PathLike, mode: str = "RGB", contents: bytes | None = None) -> Opened:
+def open_image(path: PathLike, mode: str = "RGB", header: Image.Image | None = None) -> Opened:
     """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``.
 
-    Give its ``contents`` if they have been read already.
+    Give the ``header`` if ``Image.open`` has read it already.
     """
     is_heif = os.fspath(path).lower().endswith(_HEIF_SUFFIXES)
     if is_heif:
@@ -60,7 +59,7 @@ def open_image(path: PathLike, mode: str = "RGB", contents: bytes | None = None)
 
             pillow_heif.register_heif_opener()
     try:
-        with Image.open(path if contents is None else io.BytesIO(contents)) as stored:
+        with header or Image.open(path) as stored:
             limit = Image.MAX_IMAGE_PIXELS
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError
