@@ -1,6 +1,7 @@
 """Time every loader in one run: python -m benchmarks. The method is in docs/performance.md."""
 
 import argparse
+import os
 import platform
 import tempfile
 from contextlib import ExitStack
@@ -25,6 +26,8 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
     names = [name for name in wanted if not why_not(name, at)]
     write_data(at.job, count, at.root)
     prepare(names, at)
+    if hasattr(os, "sync"):
+        os.sync()  # or the first contender would share the machine with the writing of the data
     runners = {}
     with ExitStack() as stack:
         for name in names:

@@ -5,8 +5,8 @@ import copy
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from itertools import groupby
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,11 @@ from .seeding import next_draws, seeded
 _IMAGE_KEYS = ("image", "images", "img", "pixel_values", "x")
 _LABEL_KEYS = ("label", "labels", "target", "targets", "y")
 
-# To find a random transform, each of some images is read again and again. A step that acts once
-# in twenty reads would escape the usual rounds twice in a million times.
-_IMAGES_TO_REREAD, _USUAL_ROUNDS, _ROUNDS_IF_SUSPECT = 8, 32, 128
-_SECONDS_TO_REREAD = 2  # for slow datasets that give no reason for suspicion
+# To find a random transform, some images are read in round after round: the most rounds, or the
+# fewest if the time runs out. In 32 rounds, a step that acts once in twenty reads would escape
+# twice in a million times.
+_IMAGES_TO_REREAD, _SECONDS_TO_REREAD = 8, 2
+_USUAL_ROUNDS, _ROUNDS_IF_SUSPECT = (3, 32), (32, 128)
 
 
 def parts_of(
@@ -160,15 +161,28 @@ def _unchanged(image: Any, *more: Any) -> Any:
 
 def reads_at_random(dataset: Any, read: Callable[[int], Any]) -> bool:
     """Say whether an image may differ when it is read again. The global seeds play no part."""
-    with seeded([0]):
-        is_suspect = _uses_global_generators(read)
-        if is_suspect and _has_step_of_chance(dataset):
-            return True
-        indices = np.unique(np.linspace(0, len(dataset) - 1, _IMAGES_TO_REREAD, dtype=int)).tolist()
+    first_items: dict[int, tuple[int, list[Any]]] = {}  # for each transform: an index, its steps
+    start = 0
+    for inner, places in parts_of(dataset):
+        transform = getattr(inner, "transform", None) or getattr(inner, "transforms", None)
+        if id(transform) not in first_items:
+            first_items[id(transform)] = start, _steps_of_chance(transform)
+        start += len(places)
+    spread = np.linspace(0, len(dataset) - 1, _IMAGES_TO_REREAD, dtype=int).tolist()
+    indices = sorted({*spread, *(index for index, _ in first_items.values())})
+    steps = [step for _, some in first_items.values() for step in some]
+
+    with seeded([0]), ExitStack() as afterwards:
+        for step in steps:  # a flip with p=0.001 would seldom show itself
+            with suppress(AttributeError):
+                chance, step.p = step.p, 0.5
+                afterwards.callback(setattr, step, "p", chance)
+        is_suspect = bool(steps) or _uses_global_generators(read)
         first = [_versions([read(index)]) for index in indices]
         deadline = time.monotonic() + _SECONDS_TO_REREAD
-        for done in range(_ROUNDS_IF_SUSPECT if is_suspect else _USUAL_ROUNDS):
-            if done >= 3 and not is_suspect and time.monotonic() > deadline:
+        fewest, most = _ROUNDS_IF_SUSPECT if is_suspect else _USUAL_ROUNDS
+        for done in range(most):
+            if done >= fewest and time.monotonic() > deadline:
                 break
             if [_versions([read(index)]) for index in indices] != first:
                 return True
@@ -176,33 +190,23 @@ def reads_at_random(dataset: Any, read: Callable[[int], Any]) -> bool:
 
 
 def _uses_global_generators(read: Callable[[int], Any]) -> bool:
-    """Say whether reading draws from a global generator, without having seeded it itself."""
     with seeded([1]):
-        untouched = next_draws()
-    after_reading = []
-    for seed in (1, 2):
-        with seeded([seed]):
-            read(0)
-            after_reading.append(next_draws())
-    for without, one, other in zip(untouched, *after_reading, strict=True):
-        if one != without and one != other:
-            return True
-    return False
+        without_reading = next_draws()
+    with seeded([1]):
+        read(0)
+        return next_draws() != without_reading
 
 
-def _has_step_of_chance(dataset: Any) -> bool:
-    """Look for a step such as RandomHorizontalFlip(p=0.001), which rereading would seldom catch."""
-    waiting = [getattr(inner, "transform", None) for inner, _ in parts_of(dataset)]
-    while waiting:
-        step = waiting.pop()
-        chance, inner_steps = getattr(step, "p", 1), getattr(step, "transforms", None)
-        if not isinstance(chance, Real) or chance == 0:
-            continue
-        if float(chance) < 1:
-            return True
-        if isinstance(inner_steps, Iterable):
-            waiting += inner_steps
-    return False
+def _steps_of_chance(step: Any) -> list[Any]:
+    """Return the steps of a transform that act only sometimes, by their ``p``."""
+    chance = getattr(step, "p", None)
+    found = [step] if isinstance(chance, float) and 0 < chance < 1 else []
+    is_list = isinstance(step, torch.nn.Sequential | list | tuple)
+    inner = step if is_list else getattr(step, "transforms", None)
+    if isinstance(inner, Iterable):
+        for part in inner:
+            found += _steps_of_chance(part)
+    return found
 
 
 def transform_is_random(dataset: Any) -> bool:

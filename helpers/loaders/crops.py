@@ -37,8 +37,9 @@ class BatchRandomCrop:
         self, shape: Sequence[int], device: torch.device, size: Sequence[int], pad: int, flip: float
     ) -> None:
         count, channels, height, width = shape
+        size, pad = (int(size[0]), int(size[1])), int(pad)  # they may be NumPy's
         self.size, self._flip, self._count = size, flip, count
-        self.description = f"crop {int(size[0])} x {int(size[1])}, padding {pad}, flip {flip:g}"
+        self.description = f"crop {size[0]} x {size[1]}, padding {pad}, flip {flip:g}"
         self._spare = (height + 2 * pad - size[0], width + 2 * pad - size[1])
         if min(self._spare) < 0:
             raise ValueError(f"The crop {size} is larger than the padded {height} x {width} image.")
@@ -76,7 +77,8 @@ class BatchRandomResizedCrop:
 
     def __init__(self, shape: Sequence[int], device: torch.device, crop: Any, flip: float) -> None:
         count, channels, self._height, self._width = shape
-        self.size, self._scale, self._ratio, self._flip = crop.size, crop.scale, crop.ratio, flip
+        self.size = (int(crop.size[0]), int(crop.size[1]))
+        self._scale, self._ratio, self._flip = crop.scale, crop.ratio, flip
         self.description = (
             f"resized crop {self.size[0]} x {self.size[1]}, scale {self._scale[0]:g} to "
             f"{self._scale[1]:g}, ratio {self._ratio[0]:g} to {self._ratio[1]:g}, flip {flip:g}"

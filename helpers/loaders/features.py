@@ -74,10 +74,20 @@ class Batch:
         target = resolve_device(device)
         self._convert(lambda tensor: tensor.to(target))
 
-    def to(self, device: Device, non_blocking: bool = False) -> Self:
-        """Do ``to_tensor`` and return the batch. Lightning and Accelerate call this to move it."""
+    def to(self, device: Device, *, non_blocking: bool = False) -> Self:
+        """Move the tensors and return the batch. Lightning and Accelerate call this."""
         target = resolve_device(device)
-        self._convert(lambda tensor: tensor.to(target, non_blocking=non_blocking))
+
+        def move(value: Any) -> Any:
+            if isinstance(value, torch.Tensor):
+                return value.to(target, non_blocking=non_blocking)
+            if isinstance(value, list):
+                return [move(part) for part in value]
+            return value
+
+        for name, kind in self.feature_name.items():
+            if kind != "no_tensor":
+                self._values[name] = move(self._values[name])
         return self
 
     def to_ndarray(self) -> None:

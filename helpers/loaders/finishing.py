@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..items import as_array
 from ..pixels import mean_and_std
 from ..seeding import seeded
 
@@ -44,7 +45,7 @@ class TransformThenNormalize:
     """The user's ``batch_transform``, with random numbers of its own, and then normalising."""
 
     def __init__(
-        self, transform: BatchTransform, means: Tensor, stds: Tensor, device: torch.device
+        self, transform: BatchTransform, mean: Any, std: Any, device: torch.device
     ) -> None:
         if not callable(transform):
             raise TypeError(
@@ -52,6 +53,8 @@ class TransformThenNormalize:
                 "steps into torch.nn.Sequential or a Compose."
             )
         self._transform = transform
+        # The transform may change the number of channels, so that is checked on its result.
+        means, stds = checked_mean_and_std(mean, std, max(as_array(mean).size, as_array(std).size))
         self._scale = (1 / stds).float().to(device)
         self._shift = (-means / stds).float().to(device)
 
@@ -81,6 +84,6 @@ class TransformThenNormalize:
         if channels not in (1, changed.shape[1]):
             raise ValueError(
                 f"batch_transform returned images of the shape {tuple(changed.shape[1:])}, but "
-                f"mean and std are for {channels} channels. Keep the channels, or give one mean "
-                "and one std."
+                f"mean and std are for {channels} channels. Give them a number for each "
+                "channel that it returns."
             )

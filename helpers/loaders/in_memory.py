@@ -71,7 +71,7 @@ class TensorLoader(ResumableLoader):
         super().__init__()
         shape = image_shape(dataset)
         self.dataset, self.classes = dataset, classes_of(dataset)
-        self.batch_size = whole_number("batch_size", batch_size, least=1)
+        self.batch_size = self._batch_size = whole_number("batch_size", batch_size, least=1)
         self.device = resolve_device(device)
         self.shuffle, self.drop_last = shuffle, drop_last
         self.mean, self.std = mean, std
@@ -82,11 +82,11 @@ class TensorLoader(ResumableLoader):
             len(dataset), self.batch_size, drop_last, self._rank, self.world_size
         )
 
-        means, stds = checked_mean_and_std(mean, std, shape[0])
         self._transform = None
         if batch_transform is not None:
-            self._transform = TransformThenNormalize(batch_transform, means, stds, self.device)
-            means, stds = torch.zeros(()), torch.ones(())  # so that it gets values from 0 to 1
+            self._transform = TransformThenNormalize(batch_transform, mean, std, self.device)
+            mean = std = None  # so that it gets values from 0 to 1
+        means, stds = checked_mean_and_std(mean, std, shape[0])
         self._crops = crops_for(augment, self._stored_shape, self.device)
         self._image_shape = (shape[0], *self._crops.size)
         self._scaling = Scaling(means, stds, self._image_shape, self.device)
@@ -113,7 +113,7 @@ class TensorLoader(ResumableLoader):
         return {
             "the shape of the data": str(self._stored_shape),
             "the targets' checksum": self._targets_checksum,
-            "batch_size": self.batch_size,
+            "batch_size": self._batch_size,
             "shuffle": bool(self.shuffle),
             "drop_last": bool(self.drop_last),
             "augment": self._crops.description,
@@ -159,9 +159,9 @@ class TensorLoader(ResumableLoader):
         """Give each batch in memory of its own, so that keeping one keeps no other."""
         values = _AT_ONCE_ON_CPU * torch.get_num_threads() if plan.is_cpu else _AT_ONCE_ON_GPU
         at_once = max(values // math.prod(self._image_shape), 1)
-        if self.batch_size > at_once:
+        if self._batch_size > at_once:
             return self._joined_from_pieces(plan, sizes, at_once)
-        return self._taken_from_pieces(plan, sizes, at_once - at_once % self.batch_size)
+        return self._taken_from_pieces(plan, sizes, at_once - at_once % self._batch_size)
 
     def _joined_from_pieces(self, plan: Tensor, sizes: list[int], at_once: int) -> Iterator[Tensor]:
         for rows in plan.split(sizes):

@@ -1,5 +1,6 @@
 """Reading blocks of images on several cores, in order."""
 
+import gc
 import mmap
 import multiprocessing
 from collections.abc import Callable, Generator, Sequence
@@ -32,6 +33,11 @@ def in_parallel(read: Read, parts: Sequence[range], most_bytes: int) -> Generato
             yield from pool.map(read, parts)
 
 
+def _start_worker(number: int) -> None:
+    end_with_parent()
+    gc.freeze()  # or the collector would visit, and so copy, every object of the main process
+
+
 def _in_forked_workers(
     read: Read, parts: Sequence[range], most_bytes: int, workers: int
 ) -> Generator[Block | None]:
@@ -53,7 +59,7 @@ def _in_forked_workers(
         num_workers=workers,
         prefetch_factor=_BLOCKS_AHEAD,
         multiprocessing_context="fork",
-        worker_init_fn=lambda worker: end_with_parent(),
+        worker_init_fn=_start_worker,
         generator=torch.Generator(),  # else the workers' seed is drawn from the global one
     )
     for number, result in enumerate(results):

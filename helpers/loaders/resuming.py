@@ -21,9 +21,11 @@ class ResumableLoader:
     """Counts epochs and batches, for a subclass that can start at any of them."""
 
     def __init__(self) -> None:
-        self._start = Position(0, 0)  # of the next loop
-        self._reached = Position(0, 0)  # by the latest loop
+        self._next_epoch = 0  # that of the next loop
         self._is_held = False  # whether set_epoch has been called
+        self._reached = Position(0, 0)  # where a resumed run would carry on
+        self._loaded: Position | None = None  # kept until that epoch is finished, or another begins
+        self._latest_loop = [0]  # its epoch, which can be changed until it gives a batch
 
     def __len__(self) -> int:
         raise NotImplementedError
@@ -36,27 +38,34 @@ class ResumableLoader:
         raise NotImplementedError
 
     def __iter__(self) -> Iterator[Any]:
-        start = self._reached = self._start
+        self._latest_loop = [self._next_epoch]
+        self._reached = self._start_of(self._next_epoch)
         if not self._is_held:
-            self._start = Position(start.epoch + 1, 0)
-        return self._counted_batches(start)
+            self._next_epoch += 1
+        return self._counted_batches(self._latest_loop)
 
-    def _counted_batches(self, start: Position) -> Iterator[Any]:
+    def _start_of(self, epoch: int) -> Position:
+        if self._loaded is not None and self._loaded.epoch == epoch:
+            return self._loaded
+        return Position(epoch, 0)
+
+    def _counted_batches(self, loop: list[int]) -> Iterator[Any]:
+        start = self._start_of(loop[0])
+        if start != self._loaded:
+            self._loaded = None
         for given, batch in enumerate(self._batches_from(start), start.batch + 1):
             self._reached = Position(start.epoch, given)
             yield batch
-        if self._start == start:  # a resumed epoch is over; if it is asked for again, it is whole
-            self._start = Position(start.epoch, 0)
+        self._reached, self._loaded = Position(start.epoch + 1, 0), None
 
     def set_epoch(self, epoch: int) -> None:
         """Make every loop give this epoch, until another is set. The first epoch is 0.
 
         After ``load_state_dict``, setting the epoch that was interrupted keeps the place in it.
         """
-        epoch = whole_number("epoch", epoch, least=0)
-        if epoch != self._start.epoch:
-            self._start = Position(epoch, 0)
-        self._reached, self._is_held = self._start, True
+        self._next_epoch, self._is_held = whole_number("epoch", epoch, least=0), True
+        self._reached = self._start_of(self._next_epoch)
+        self._latest_loop[0] = self._next_epoch  # Lightning calls iter() first, and this second
 
     def state_dict(self) -> dict[str, Any]:
         """Return the place after the last batch that was given, as a few plain values.
@@ -71,7 +80,7 @@ class ResumableLoader:
             "format": STATE_FORMAT,
             "epoch": epoch,
             "batch": batch,
-            "is_held": self._is_held,
+            "held_epoch": self._next_epoch if self._is_held else None,
             "settings": self._settings(),
         }
 
@@ -102,5 +111,8 @@ class ResumableLoader:
         batch = whole_number("The state's batch", state["batch"], least=0)
         if batch > len(self):
             raise ValueError(f"The state is at batch {batch}, but an epoch has only {len(self)}.")
-        self._start = self._reached = Position(epoch, batch)
-        self._is_held = bool(state["is_held"])
+        self._loaded = Position(epoch, batch)
+        self._next_epoch, self._is_held = epoch, False
+        if state["held_epoch"] is not None:
+            self.set_epoch(state["held_epoch"])
+        self._reached = self._loaded

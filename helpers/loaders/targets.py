@@ -21,6 +21,8 @@ def read_target(value: Any, index: int) -> Target:
         return operator.index(value)
     try:
         numbers = as_array(value)
+        if numbers.dtype == object:  # as cells from a table's row are, if it also has text
+            numbers = as_array(numbers.tolist())
     except ValueError:  # lists of different lengths
         numbers = np.array(None)
     if numbers.dtype.kind not in "buif":

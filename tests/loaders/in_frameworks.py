@@ -107,18 +107,34 @@ def under_lightning(make, seed, in_a_hook=False):
     return dict(watcher.seen)
 
 
-def resumed_under_lightning():
+def told_the_epoch(seed, part):
+    loader = fast(seed, part)
+    loader.sampler = loader
+    return loader
+
+
+def resumed_between_epochs():
+    """Return epoch 1 from a plain loop, a whole run, and a run that resumed after epoch 0."""
+    saver = lightning.pytorch.callbacks.ModelCheckpoint(FOLDER / "epochs", "{epoch}", save_top_k=-1)
+    plain, whole, rest = fast(0, 0), Watcher(), Watcher()
+    trainer(saver).fit(whole, told_the_epoch(0, 0))
+    trainer().fit(rest, told_the_epoch(0, 0), ckpt_path=FOLDER / "epochs" / "epoch=0.ckpt")
+    plain.set_epoch(1)
+    return [one for batch in plain for one in noted(batch)], whole.seen[1], rest.seen[1]
+
+
+def resumed_under_lightning(make):
     """Return what a whole run saw, and what runs saw that carried on from each of its steps."""
     saver = lightning.pytorch.callbacks.ModelCheckpoint(
-        FOLDER / "steps", "{step}", every_n_train_steps=1, save_top_k=-1
+        FOLDER / make.__name__, "{step}", every_n_train_steps=1, save_top_k=-1
     )
     whole = Watcher()
-    trainer(saver).fit(whole, fast(0, 0))
+    trainer(saver).fit(whole, make(0, 0))
     seen = {0: sum(whole.seen.values(), [])}
     steps_an_epoch = COUNT // 4 // WORLD_SIZE
     for step in (2, steps_an_epoch, steps_an_epoch + 1):
         rest = Watcher()
-        trainer().fit(rest, fast(0, 0), ckpt_path=FOLDER / "steps" / f"step={step}.ckpt")
+        trainer().fit(rest, make(0, 0), ckpt_path=FOLDER / make.__name__ / f"step={step}.ckpt")
         seen[step] = sum(rest.seen.values(), [])
     return seen
 
@@ -168,7 +184,8 @@ if WORLD_SIZE > 1:
 record = {"in a hook": [under_lightning(ordinary, 1, in_a_hook=True) for _ in range(2)]}
 for make in LOADERS:
     record["lightning", make.__name__] = [under_lightning(make, seed) for seed in (0, 0, 1)]
-record["resumed"] = resumed_under_lightning()
+record["resumed"] = [resumed_under_lightning(make) for make in (fast, told_the_epoch)]
+record["between epochs"] = resumed_between_epochs()
 for make in LOADERS:
     record["accelerate", make.__name__] = [under_accelerate(make, seed) for seed in (0, 0, 1)]
 record["orders"] = [order_under_accelerate(*seeds) for seeds in [(0, 0), (0, 1), (1, 0)]]

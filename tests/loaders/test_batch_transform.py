@@ -97,6 +97,13 @@ def test_it_may_change_the_size_and_what_it_keeps_is_left_alone():
         assert images.is_contiguous()
 
 
+def test_grey_may_become_colour_before_normalising():
+    args = {"mean": [0, 1, 2], "std": [1], "batch_transform": v2.RGB(), "device": "cpu"}
+    images, _ = epoch(TensorLoader(noise(4, (1, 8, 8)), 2, **args))
+    grey = noise(4, (1, 8, 8)).tensors[0] / 255
+    torch.testing.assert_close(images, torch.cat([grey, grey - 1, grey - 2], dim=1))
+
+
 @pytest.mark.parametrize("load", SETS)
 def test_only_the_training_loader_gets_it(load):
     args = {} if load is helpers.load_tiny_imagenet else {"val": True}

@@ -93,3 +93,13 @@ def test_what_cannot_be_converted_is_named_and_nothing_changes(kind, values, mes
     with pytest.raises(ValueError, match=f"'odd'.*{message}"):
         batch.to_tensor("cpu")
     assert batch["fine"] == [1] * len(values)
+
+
+def test_to_moves_tensors_at_any_depth_and_keeps_a_cast():
+    batch = Batch({"x": "float", "rows": "array of int", "note": "no_tensor"})
+    batch.append([0.5, [[1], [2, 3]], torch.ones(1)])
+    batch.to_tensor("cpu")
+    batch["x"] = batch["x"].half()
+    assert batch.to("meta", non_blocking=True) is batch
+    assert batch["x"].is_meta and batch["x"].dtype == torch.float16
+    assert batch["rows"][0][1].is_meta and batch["note"][0].is_cpu

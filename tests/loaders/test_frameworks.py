@@ -75,10 +75,12 @@ def test_a_loader_made_in_a_lightning_hook_keeps_its_seed(records):
 
 def test_lightning_resumes_the_fast_loader_exactly(records):
     for record in records:
-        whole = record["resumed"][0]
-        assert len(record["resumed"]) == 4
-        for step, rest in record["resumed"].items():
-            assert rest == whole[4 * step :]
+        for runs in record["resumed"]:
+            assert len(runs) == 4
+            for step, rest in runs.items():
+                assert rest == runs[0][4 * step :]
+        plain, whole, resumed = record["between epochs"]
+        assert plain == whole == resumed
 
 
 def test_accelerate_resumes_the_fast_loader_exactly(records):

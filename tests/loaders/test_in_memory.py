@@ -13,7 +13,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from torch.utils.data import Subset, TensorDataset
+from torch.utils.data import ConcatDataset, Subset, TensorDataset
 from torchvision.transforms import v2
 
 import helpers
@@ -177,6 +177,7 @@ def flip_by(draw):
     [
         v2.RandomHorizontalFlip(0.05),
         v2.Compose([v2.Identity(), v2.RandomApply([v2.Grayscale(3)], p=1e-9)]),
+        torch.nn.Sequential(v2.RandomVerticalFlip(1e-9)),
         flip_by(random.random),
         flip_by(np.random.rand),
         flip_by(np.random.default_rng(0).random),
@@ -190,11 +191,34 @@ def test_a_rarely_random_transform_is_refused_whatever_the_seed(transform):
         assert random.random() == random.Random(seed).random()
 
 
+def test_a_random_part_among_others_is_found_and_left_as_it_was():
+    flip = v2.RandomHorizontalFlip(0.01)
+    with pytest.raises(ValueError, match="transform is random"):
+        TensorLoader(ConcatDataset([noise(450), Changed(flip), noise(450)]), 4)
+    assert flip.p == 0.01
+
+
+@pytest.mark.parametrize("crop", [v2.RandomCrop, v2.RandomResizedCrop])
+def test_a_crops_size_may_be_numpys(crop):
+    plain, numpy = (
+        epoch(TensorLoader(noise(9), 2, augment=crop((kind(4), kind(6)))))
+        for kind in (int, np.uint8)
+    )
+    torch.testing.assert_close(numpy, plain)
+
+
+def test_setting_batch_size_afterwards_cannot_part_images_from_labels():
+    loader = TensorLoader(noise(5000), 48)
+    loader.batch_size = 100
+    assert [len(images) for images, _ in loader] == [48] * 104 + [8]
+
+
 @pytest.mark.parametrize(
     "dataset",
     [
         Changed(v2.RandomHorizontalFlip(0)),
         Changed(v2.RandomHorizontalFlip(1)),
+        Changed(v2.Compose([v2.Grayscale(), v2.RandomGrayscale(0.1)])),
         Changed(v2.RandomApply([v2.RandomHorizontalFlip()], p=0)),
         Changed(v2.RandomHorizontalFlip(), seeds_itself=True),
     ],

@@ -98,6 +98,41 @@ def test_a_resumed_epoch_survives_a_peek_and_is_whole_the_next_time():
     same(resumed, batches)
 
 
+@pytest.mark.parametrize("sets_epochs", [False, True])
+def test_a_state_from_after_the_loop_begins_the_next_epoch(sets_epochs):
+    loader, resumed = make(), make()
+    if sets_epochs:
+        loader.set_epoch(0)
+    list(loader)
+    state = loader.state_dict()
+    assert (state["epoch"], state["batch"]) == (1, 0)
+    resumed.load_state_dict(state)
+    assert resumed.state_dict() == state
+    same(resumed, loader)  # which is epoch 0 again, if that was set
+
+
+def test_the_place_is_kept_through_epochs_that_are_set_and_skipped():
+    loader, resumed = make(), make()
+    loader.set_epoch(2)
+    rest = iter(loader)
+    next(rest)
+    resumed.load_state_dict(loader.state_dict())
+    for number in range(3):
+        resumed.set_epoch(number)
+    same(resumed, rest)
+
+
+def test_set_epoch_reaches_the_latest_loop_until_it_gives_a_batch():
+    counting, told = make(), make()
+    epochs = [list(counting) for _ in range(3)]
+    earlier, latest = iter(told), iter(told)
+    told.set_epoch(2)
+    first = next(latest)
+    told.set_epoch(1)
+    same([first, *latest], epochs[2])
+    same(earlier, epochs[0])
+
+
 def test_rank_0s_state_resumes_both_ranks_in_a_new_process(tmp_path):
     loaders = [make(rank=rank, world_size=2) for rank in range(2)]
     runs = [run(loader, True) for loader in loaders]
@@ -168,7 +203,7 @@ def test_a_state_of_format_1_gives_the_same_batches_for_ever():
         "the device that draws": "cpu",
     }
     loader = make()
-    state = {"format": 1, "epoch": 1, "batch": 3, "is_held": False, "settings": settings}
+    state = {"format": 1, "epoch": 1, "batch": 3, "held_epoch": None, "settings": settings}
     loader.load_state_dict(state)
     assert [labels.tolist() for _, labels in loader] == [[15, 16, 13, 11], [5]]
 

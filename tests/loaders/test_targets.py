@@ -26,6 +26,7 @@ def numbered(targets):
         ([[0.5], [1.5], [2.0]], torch.float32),
         ([(1, 2), np.array([3, 4]), torch.tensor([5, 6])], torch.int64),
         ([[1, 2], [3, 4], [5, 6.5]], torch.float32),
+        (np.array([["a.png", 1, 2.5], ["b.png", 3, 4]], object)[:, 1:], torch.float32),
         ([np.array([True, False]), np.array([True, True])], torch.int64),
     ],
 )

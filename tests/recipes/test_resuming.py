@@ -86,6 +86,16 @@ def test_a_checkpoint_that_does_not_fit_is_refused(recipe, tmp_path):
     torch.save(nn.Linear(1, 1).state_dict(), path)
     with pytest.raises(ValueError, match="not from save_checkpoint"):
         train(recipe, path, 2)
+    path.write_bytes(b"")
+    with pytest.raises(OSError, match="run.pt as a checkpoint"):
+        train(recipe, path, 2)
+
+
+def test_common_slips_are_named(recipe, tmp_path):
+    with pytest.raises(TypeError, match=r"\['epoch'\] have no state_dict"):
+        recipe["save_checkpoint"](tmp_path / "run.pt", 1, model=nn.Linear(1, 1), epoch=3)
+    with pytest.raises(TypeError, match=r"Loop over .loader"):
+        iter(recipe["StepBatches"](Noisy(), 4))
 
 
 def test_a_state_that_could_not_be_loaded_never_replaces_a_good_one(recipe, tmp_path):
