@@ -60,7 +60,7 @@ def test_all_means_every_extra(machine):
     for wanted in (["test"], None, None, []):
         run.prepare(wanted)
     assert len(machine.installs()) == 2
-    every = "test,dev,teach,docs,timm,tensorflow,mindspore,samples"
+    every = "test,dev,teach,docs,timm,training,text-sound,big-files,tensorflow,mindspore,samples"
     assert machine.installs()[1] == f"-m pip install -e .[{every}]"
 
 

@@ -6,7 +6,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-from .reading import LESSONS, cells_of, every_lesson, printed, solution_code, tagged
+from .reading import LESSONS, cells_of, printed, solution_code, tagged
 
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
@@ -57,7 +57,18 @@ def run_with_answers(lesson, folder, *more_cells, download=False):
     return "".join(map(printed, script))
 
 
-@every_lesson
+def code_has(pattern, lesson):
+    code = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
+    return bool(re.search(pattern, code, re.IGNORECASE))
+
+
+def lessons_where(is_wanted):
+    return pytest.mark.parametrize(
+        "lesson", list(filter(is_wanted, LESSONS)), ids=lambda path: path.stem
+    )
+
+
+@lessons_where(lambda lesson: not code_has("num_workers", lesson))  # the others are run below
 def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
 
@@ -69,17 +80,8 @@ def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
     assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11
 
 
-def lessons_whose_code_has(pattern):
-    chosen = []
-    for lesson in LESSONS:
-        code = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
-        if re.search(pattern, code, re.IGNORECASE):
-            chosen.append(lesson)
-    return pytest.mark.parametrize("lesson", chosen, ids=lambda path: path.stem)
-
-
-@lessons_whose_code_has("num_workers")
-def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypatch):
+@lessons_where(lambda lesson: code_has("num_workers", lesson))
+def test_checks_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypatch):
     # sitecustomize reaches the scripts that a lesson starts, as well as its kernel.
     force = "import multiprocessing; multiprocessing.set_start_method('spawn', force=True)"
     (tmp_path / "sitecustomize.py").write_text(force)
@@ -89,7 +91,7 @@ def test_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypa
     assert run_with_answers(lesson, tmp_path / "empty", ask).endswith("spawn\n")
 
 
-@lessons_whose_code_has("mnist|cifar|imagenet")  # the other samples have no full set
+@lessons_where(lambda lesson: code_has("mnist|cifar|imagenet", lesson))  # these have a full set
 def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
     monkeypatch.setenv("HELPERS_DATA", str(real_data))
     output = run_with_answers(lesson, tmp_path)
