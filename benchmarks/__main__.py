@@ -4,19 +4,20 @@ import argparse
 import os
 import platform
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import torch
 
 from helpers import pick_device
 
-from .contenders import CONTENDERS, CORES, Setting, has_job, prepare, why_not
+from .contenders import CONTENDERS, CORES, OTHER, Setting, has_job, prepare, why_not
 from .jobs import JOBS, write_data
 from .photos import race_photos
-from .timing import Runner, spread
+from .timing import Runner, ratio, spread
 
-RATIOS = [("fast", other) for other in CONTENDERS if other not in ("fast", "plain-v2", "ordinary")]
+PEERS = ["per-sample", "workers", "tf.data", "ffcv", "airbench", "floor"]
+RATIOS = [("fast", peer) for peer in PEERS]
 RATIOS += [("ordinary", "plain-v2"), ("ordinary", "per-sample")]
 RATIOS += [("kornia", "per-sample"), ("by-hand", "per-sample")]
 
@@ -24,7 +25,6 @@ RATIOS += [("kornia", "per-sample"), ("by-hand", "per-sample")]
 def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float) -> None:
     wanted = [name for name in wanted if has_job(name, at)]
     names = [name for name in wanted if not why_not(name, at)]
-    write_data(at.job, count, at.root)
     prepare(names, at)
     if hasattr(os, "sync"):
         os.sync()  # or the first contender would share the machine with the writing of the data
@@ -48,11 +48,7 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
     print()
     for ours, other in RATIOS:
         if ours in runners and other in runners:
-            pairs = zip(runners[ours].speeds, runners[other].speeds, strict=True)
-            print(f"- {ours} / {other}: {spread([a / b for a, b in pairs], '.2f')}")
-    if "fast" in runners and "other-fast" in runners:
-        share = runners["fast"].first_batch / runners["other-fast"].first_batch
-        print(f"- time to the first batch, fast / other-fast: {share:.2f}")
+            print(f"- {ours} / {other}: {ratio(runners[ours].speeds, runners[other].speeds)}")
     if "fast" in runners:
         print(
             f"- fast holds {runners['fast'].held / (count * 3 * at.job.side**2):.2f} x the pixels"
@@ -60,6 +56,20 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
     for name in wanted:
         if reason := why_not(name, at):
             print(f"- {name} was left out: {reason}")
+
+
+def race_checkouts(at: Setting, rounds: int, seconds: float) -> None:
+    """Time this fast loader and another checkout's, from a new start in every round."""
+    speeds: dict[str, list[float]] = {"fast": [], OTHER: []}
+    waits: dict[str, list[float]] = {"fast": [], OTHER: []}
+    for number in range(rounds):
+        for name in sorted(speeds, reverse=number % 2 == 1):
+            with closing(Runner(name, at)) as runner:
+                runner.take_turn(seconds)
+                speeds[name] += runner.speeds
+                waits[name].append(runner.first_batch)
+    print(f"- fast / the other checkout's: {ratio(speeds['fast'], speeds[OTHER])}")
+    print(f"- time to the first batch, likewise: {ratio(waits['fast'], waits[OTHER])}")
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -73,6 +83,8 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--photos", type=int, default=128, help="how many, in the job photos")
     parser.add_argument("--against", type=Path, help="another checkout, to time its fast loader")
     args = parser.parse_args(argv)
+    if args.against and not (args.against / "helpers" / "__init__.py").is_file():
+        parser.error(f"{args.against} is not a checkout of the course: it has no helpers package")
 
     gpu = f", {torch.cuda.get_device_name(args.device)}" if args.device.type == "cuda" else ""
     print(
@@ -84,7 +96,11 @@ def main(argv: list[str] | None = None) -> None:
         for size in args.sizes[:1] if job.jitter else args.sizes:  # the others show what size does
             with tempfile.TemporaryDirectory() as folder:
                 at = Setting(job, Path(folder), batch_size, args.device, args.against)
-                race(at, round(job.images * size), args.only, args.rounds, args.seconds)
+                count = round(job.images * size)
+                write_data(job, count, at.root)
+                race(at, count, args.only, args.rounds, args.seconds)
+                if args.against and not job.jitter:
+                    race_checkouts(at, args.rounds, args.seconds)
     if "photos" in args.jobs:
         with tempfile.TemporaryDirectory() as folder:
             race_photos(Path(folder), args.photos, args.rounds)

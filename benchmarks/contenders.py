@@ -84,13 +84,14 @@ def _by_hand(at: Setting) -> Batches:
     return _ours(at, fast=True, batch_transform=partial(jitter_and_erase, amount=at.job.jitter[0]))
 
 
-def import_other(checkout: Path) -> None:
-    """Import another checkout's package as ``other_helpers``, with its loaders."""
+def import_other(checkout: Path) -> Callable[[Setting], Batches]:
+    """Import another checkout's package as ``other_helpers``, and return its fast contender."""
     spec = importlib.util.spec_from_file_location("other_helpers", checkout / "helpers/__init__.py")
     assert spec is not None and spec.loader is not None
     package = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(package)
     assert package.load_cifar_10  # asking for a name imports it
+    return partial(_ours, package=package, fast=True)
 
 
 def _floor(at: Setting) -> Iterator[Any]:
@@ -169,7 +170,6 @@ CONTENDERS: dict[str, Callable[[Setting], Batches]] = {
     "plain-v2": _plain_v2,
     "ordinary": _ours,
     "fast": lambda at: _ours(at, fast=True),
-    "other-fast": lambda at: _ours(at, sys.modules["other_helpers"], fast=True),
     "kornia": _kornia,
     "by-hand": _by_hand,
     "tf.data": _tf_data,
@@ -177,6 +177,7 @@ CONTENDERS: dict[str, Callable[[Setting], Batches]] = {
     "airbench": _airbench,
     "floor": _floor,
 }
+OTHER = "the other checkout's fast loader"
 MODULES = {"tf.data": "tensorflow", "ffcv": "ffcv", "airbench": "airbench", "kornia": "kornia"}
 
 
@@ -184,8 +185,6 @@ def has_job(name: str, at: Setting) -> bool:
     """Say whether a contender does this job at all."""
     if name == "by-hand":
         return at.job.name == "jitter"
-    if name == "other-fast" and at.against is None:
-        return False
     return name == "per-sample" or (name == "kornia") == bool(at.job.jitter)
 
 

@@ -13,42 +13,61 @@ from typing import Any
 import psutil
 import torch
 
-from .contenders import CONTENDERS, MODULES, Setting, import_other
+from .contenders import CONTENDERS, MODULES, OTHER, Setting, import_other
 
 
 def spread(values: list[float], form: str) -> str:
     return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
+def ratio(ours: list[float], theirs: list[float]) -> str:
+    return spread([one / other for one, other in zip(ours, theirs, strict=True)], ".2f")
+
+
 class Runner:
     def __init__(self, name: str, at: Setting) -> None:
+        self._name = name
         self.speeds: list[float] = []
         self._pipe, theirs = multiprocessing.Pipe()
         context = multiprocessing.get_context("spawn")
         self._process = context.Process(target=_serve, args=(name, at, theirs))
         self._process.start()
         theirs.close()
-        self._pipe.recv()  # its imports are done
+        self._answer()  # its imports are done
         before = peak = self._memory()
         self._pipe.send(True)
         while not self._pipe.poll(0.2):
             peak = max(peak, self._memory())
-        self.first_batch, self.held, self.gpu_peak = self._pipe.recv()
+        self.first_batch, self.held, self.gpu_peak = self._answer()
         self.peak = max(peak, self._memory()) - before
         self._signal("suspend")
 
     def take_turn(self, seconds: float) -> None:
         # Suspended in between, workers can neither read ahead nor take the next one's cores.
         self._signal("resume")
-        self._pipe.send(seconds)
-        self.speeds.append(self._pipe.recv())
+        with suppress(ConnectionError):  # _answer explains
+            self._pipe.send(seconds)
+        self.speeds.append(self._answer())
         self._signal("suspend")
 
     def close(self) -> None:
         self._signal("kill")
         self._process.join()
 
+    def _answer(self) -> Any:
+        try:
+            return self._pipe.recv()
+        except (EOFError, ConnectionError):
+            self._process.join()
+            raise SystemExit(
+                f"The process of {self._name} ended with the status {self._process.exitcode}. If "
+                "no error is shown above, memory has probably run out, since all the loaders of a "
+                "race hold their data at once. Name fewer with --only, or use smaller --sizes."
+            ) from None
+
     def _family(self) -> list[Any]:
+        if not self._process.is_alive():
+            return []
         parent = psutil.Process(self._process.pid)
         return [parent, *parent.children(recursive=True)]
 
@@ -70,8 +89,7 @@ def _serve(name: str, at: Setting, pipe: Connection) -> None:
     multiprocessing.set_start_method(None, force=True)  # workers start as they would for a user
     if name in MODULES:
         importlib.import_module(MODULES[name])
-    if name == "other-fast" and at.against is not None:
-        import_other(at.against)
+    make = import_other(at.against) if at.against and name == OTHER else CONTENDERS[name]
     importlib.import_module("helpers.loaders.ready_made")
     # A training program has freed large blocks, after which glibc keeps memory for reuse. Without
     # this, the faster contenders would mostly time the kernel handing out fresh pages.
@@ -79,7 +97,7 @@ def _serve(name: str, at: Setting, pipe: Connection) -> None:
     pipe.send(True)
     pipe.recv()
     start = time.perf_counter()
-    loader = CONTENDERS[name](at)
+    loader = make(at)
     held = _tensor_bytes() if name == "fast" else 0
     batches = _for_ever(loader, at.device)
     _speed(batches, 0, at.device)

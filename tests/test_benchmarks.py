@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import torch
 from benchmarks.__main__ import main
 from benchmarks.contenders import CONTENDERS, Setting, prepare
 from benchmarks.jobs import JOBS, write_data
+from benchmarks.timing import Runner
 
 from .conftest import ROOT
 from .making import picture
@@ -50,13 +52,30 @@ def test_contenders_jitter_and_erase_alike(tmp_path):
 
 def test_the_report(capsys):
     sizes = ["--sizes", "0.01", "--rounds", "2", "--seconds", "0.05"]
-    only = ["--only", "fast", "other-fast", "floor", "airbench", "--against", str(ROOT)]
+    only = ["--only", "fast", "floor", "airbench", "--against", str(ROOT)]
     main(["--device", "cpu", "--jobs", "cifar", *only, *sizes])
     report = capsys.readouterr().out
     assert re.search(r"\| fast \| [\d,]+ \([\d,]+ to [\d,]+\) \| [\d.]+ s \| -?[\d,]+ MB", report)
-    assert "- fast / other-fast: " in report and "time to the first batch" in report
+    assert "- fast / the other checkout's: " in report and "time to the first batch" in report
     assert "- fast / floor: " in report and "airbench was left out" in report
     assert 2.5 < float(re.search(r"fast holds ([\d.]+)", report)[1]) < 2.6
+
+
+def test_a_contender_whose_process_ends_is_named(tmp_path):
+    at = Setting(JOBS["cifar"], tmp_path, 8, torch.device("cpu"))
+    with pytest.raises(SystemExit, match="floor ended with the status 1"):
+        Runner("floor", at)  # its pixels are not there
+    torch.save((torch.zeros(8, 3, 32, 32), torch.zeros(8)), tmp_path / "pixels.pt")
+    with closing(Runner("floor", at)) as runner:
+        runner._process.kill()
+        with pytest.raises(SystemExit, match="floor ended .* --only"):
+            runner.take_turn(0.1)
+
+
+def test_a_folder_that_is_no_checkout_is_refused_at_once(tmp_path, capsys):
+    with pytest.raises(SystemExit):
+        main(["--against", str(tmp_path)])
+    assert "is not a checkout" in capsys.readouterr().err
 
 
 def test_the_photo_job(capsys):
