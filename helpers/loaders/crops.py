@@ -33,6 +33,9 @@ class BatchRandomCrop:
         window 5            a b c   d e f   g h i                the image itself
     """
 
+    # Values for each CPU thread to make in one go. The work is light, so calls must be few.
+    values_at_once = 3 * 2**18
+
     def __init__(
         self, shape: Sequence[int], device: torch.device, size: Sequence[int], pad: int, flip: float
     ) -> None:
@@ -51,6 +54,11 @@ class BatchRandomCrop:
         self._slot, plane, self._row, _ = padded.stride()
         starts = (slots - 2) * self._slot + self._spare[0] * self._row + self._spare[1] + 1
         self._windows = padded.as_strided((starts, channels, *size), (1, plane, self._row, 1))
+        # Where rows are short and gaps are few, it is quicker to copy a window's bytes from its
+        # first to its last, gaps included, than row by row.
+        span = (channels - 1) * plane + (size[0] - 1) * self._row + size[1]
+        self._spans = padded.as_strided((starts, span), (1, 1))
+        self._copies_spans = size[1] <= 64 and span < 1.5 * channels * math.prod(size)
 
     def put(self, start: int, images: Tensor) -> None:
         self._images[start:][: len(images)] = images
@@ -65,15 +73,23 @@ class BatchRandomCrop:
         return starts
 
     def cut(self, plan: Tensor, at_once: int) -> Iterator[Tensor]:
+        shape = self._windows.shape[1:]
+        strides = (self._spans.shape[1], *self._windows.stride()[1:])
         for starts in plan.split(at_once):
-            if plan.is_cpu:  # several times faster there; elsewhere it might copy the whole view
-                yield self._windows.index_select(0, starts)
-            else:
+            if not plan.is_cpu:  # index_select, much faster on a CPU, might copy the whole view
                 yield self._windows[starts]
+            elif self._copies_spans:
+                spans = self._spans.index_select(0, starts)
+                yield spans.as_strided((spans.shape[0], *shape), strides)
+            else:
+                yield self._windows.index_select(0, starts)
 
 
 class BatchRandomResizedCrop:
     """RandomResizedCrop and a flip, as a weighted sum of columns and then one of rows."""
+
+    # About what a core's cache holds, since these values pass through several stages.
+    values_at_once = 3 * 2**16
 
     def __init__(self, shape: Sequence[int], device: torch.device, crop: Any, flip: float) -> None:
         count, channels, self._height, self._width = shape

@@ -19,9 +19,7 @@ from .resuming import Position, ResumableLoader
 from .shares import batch_sizes
 from .targets import Target, stack_targets
 
-# Values made in one go: for each CPU thread about what a core's cache holds, and on a GPU enough
-# to keep it busy.
-_AT_ONCE_ON_CPU, _AT_ONCE_ON_GPU = 3 * 2**16, 2**26
+_AT_ONCE_ON_GPU = 2**26  # values made in one go: enough to keep it busy
 
 
 class TensorLoader(ResumableLoader):
@@ -152,12 +150,14 @@ class TensorLoader(ResumableLoader):
             images = self._transform(images, [self._seed, start.epoch, self._rank], start.batch)
         if self._targets is None:
             return images
-        targets = self._targets[order[left]].split(sizes)
-        return zip(images, map(torch.clone, targets), strict=True)
+        # All at once: between two batches, with the cache full of pixels, a small call is slow.
+        targets = [part.clone() for part in self._targets[order[left]].split(sizes)]
+        return zip(images, targets, strict=True)
 
     def _images(self, plan: Tensor, sizes: list[int]) -> Iterator[Tensor]:
         """Give each batch in memory of its own, so that keeping one keeps no other."""
-        values = _AT_ONCE_ON_CPU * torch.get_num_threads() if plan.is_cpu else _AT_ONCE_ON_GPU
+        on_cpu = self._crops.values_at_once * torch.get_num_threads()
+        values = on_cpu if plan.is_cpu else _AT_ONCE_ON_GPU
         at_once = max(values // math.prod(self._image_shape), 1)
         if self._batch_size > at_once:
             return self._joined_from_pieces(plan, sizes, at_once)
@@ -175,8 +175,8 @@ class TensorLoader(ResumableLoader):
     def _taken_from_pieces(self, plan: Tensor, sizes: list[int], at_once: int) -> Iterator[Tensor]:
         waiting = iter(sizes)
         for crops in self._crops.cut(plan, at_once):
-            start, end = 0, crops.shape[0]
-            while start < end:
-                stop = start + next(waiting)
-                yield self._scaling(crops[start:stop])
-                start = stop
+            taken, left = [], crops.shape[0]
+            while left:
+                taken.append(next(waiting))
+                left -= taken[-1]
+            yield from map(self._scaling, crops.split(taken))

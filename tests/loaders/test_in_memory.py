@@ -115,11 +115,16 @@ def test_ranks_draw_their_own_augmentation():
     assert not torch.equal(first, second)
 
 
+def make_at_once(values, monkeypatch):
+    for kind in (crops.BatchRandomCrop, crops.BatchRandomResizedCrop):
+        monkeypatch.setattr(kind, "values_at_once", values)
+
+
 @pytest.mark.parametrize("augment", [None, SHIFT, ZOOM])
 def test_batches_are_the_callers_own_however_many_are_made_at_once(augment, monkeypatch):
     expected = None
     for values in (1, 1000, 5000, 10**8):
-        monkeypatch.setattr(in_memory, "_AT_ONCE_ON_CPU", values)
+        make_at_once(values, monkeypatch)
         loader = TensorLoader(noise(50), 8, device="cpu", augment=augment)
         kept = list(loader)
         for images, labels in loader:

@@ -8,11 +8,10 @@ from torch.utils.data import Subset
 from torchvision.transforms import v2
 
 from helpers import TensorLoader, audit_loader
-from helpers.loaders import in_memory
 
 from ..conftest import ROOT
 from .test_batch_transform import draw_from_all
-from .test_in_memory import SHIFT, ZOOM, noise
+from .test_in_memory import SHIFT, ZOOM, make_at_once, noise
 from .test_ready_made import epoch
 
 
@@ -64,7 +63,7 @@ def test_a_peek_does_not_put_ranks_out_of_step():
     ],
 )
 def test_a_run_can_stop_after_any_batch(args, values_at_once, sets_epochs, monkeypatch):
-    monkeypatch.setattr(in_memory, "_AT_ONCE_ON_CPU", values_at_once)
+    make_at_once(values_at_once, monkeypatch)
     loader = make(**args)
     states, batches = [loader.state_dict()], []
     for batch in run(loader, sets_epochs):
