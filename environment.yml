@@ -25,6 +25,7 @@ dependencies:
   - nbformat>=5.10
   - jupyterlab>=4.3
   - ipykernel>=6.17.1
+  - ipywidgets>=7.7.1
   - pytest>=8.3
   - pytest-xdist>=3.6
   - pytest-timeout>=2.3
