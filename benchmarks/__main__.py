@@ -6,6 +6,7 @@ import platform
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
+from statistics import mean
 
 import torch
 
@@ -20,6 +21,7 @@ PEERS = ["per-sample", "workers", "tf.data", "ffcv", "airbench", "floor"]
 RATIOS = [("fast", peer) for peer in PEERS]
 RATIOS += [("ordinary", "plain-v2"), ("ordinary", "per-sample")]
 RATIOS += [("kornia", "per-sample"), ("by-hand", "per-sample")]
+SHORT_TURNS = 10  # two checkouts may differ by less than the machine drifts in one whole turn
 
 
 def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float) -> None:
@@ -31,8 +33,7 @@ def race(at: Setting, count: int, wanted: list[str], rounds: int, seconds: float
     runners = {}
     with ExitStack() as stack:
         for name in names:
-            runners[name] = Runner(name, at)
-            stack.callback(runners[name].close)
+            runners[name] = stack.enter_context(closing(Runner(name, at)))
         for _ in range(rounds):
             for runner in runners.values():
                 runner.take_turn(seconds)
@@ -63,11 +64,15 @@ def race_checkouts(at: Setting, rounds: int, seconds: float) -> None:
     speeds: dict[str, list[float]] = {"fast": [], OTHER: []}
     waits: dict[str, list[float]] = {"fast": [], OTHER: []}
     for number in range(rounds):
-        for name in sorted(speeds, reverse=number % 2 == 1):
-            with closing(Runner(name, at)) as runner:
-                runner.take_turn(seconds)
-                speeds[name] += runner.speeds
-                waits[name].append(runner.first_batch)
+        with ExitStack() as stack:
+            names = sorted(speeds, reverse=number % 2 == 1)
+            runners = {name: stack.enter_context(closing(Runner(name, at))) for name in names}
+            for _ in range(SHORT_TURNS):
+                for runner in runners.values():
+                    runner.take_turn(seconds / SHORT_TURNS)
+        for name, runner in runners.items():
+            speeds[name].append(mean(runner.speeds))
+            waits[name].append(runner.first_batch)
     print(f"- fast / the other checkout's: {ratio(speeds['fast'], speeds[OTHER])}")
     print(f"- time to the first batch, likewise: {ratio(waits['fast'], waits[OTHER])}")
 
