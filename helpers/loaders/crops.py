@@ -34,7 +34,7 @@ class BatchRandomCrop:
     """
 
     # Values for each CPU thread to make in one go. The work is light, so calls must be few.
-    values_at_once = 3 * 2**18
+    values_at_once = 2**21
 
     def __init__(
         self, shape: Sequence[int], device: torch.device, size: Sequence[int], pad: int, flip: float

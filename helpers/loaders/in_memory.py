@@ -19,7 +19,8 @@ from .resuming import Position, ResumableLoader
 from .shares import batch_sizes
 from .targets import Target, stack_targets
 
-_AT_ONCE_ON_GPU = 2**26  # values made in one go: enough to keep it busy
+# Values made in one go: no more than a CPU's shared cache holds, and enough to keep a GPU busy.
+_MOST_ON_CPU, _AT_ONCE_ON_GPU = 2**22, 2**26
 
 
 class TensorLoader(ResumableLoader):
@@ -156,7 +157,7 @@ class TensorLoader(ResumableLoader):
 
     def _images(self, plan: Tensor, sizes: list[int]) -> Iterator[Tensor]:
         """Give each batch in memory of its own, so that keeping one keeps no other."""
-        on_cpu = self._crops.values_at_once * torch.get_num_threads()
+        on_cpu = min(self._crops.values_at_once * torch.get_num_threads(), _MOST_ON_CPU)
         values = on_cpu if plan.is_cpu else _AT_ONCE_ON_GPU
         at_once = max(values // math.prod(self._image_shape), 1)
         if self._batch_size > at_once:
