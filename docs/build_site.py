@@ -20,6 +20,7 @@ PAGES = [
     "docs/*.md",
     "docs/*.png",
     "data/README.md",
+    "CHANGELOG.md",
     "CONTRIBUTING.md",
     "LICENSE",
 ]
@@ -68,7 +69,7 @@ CONTENTS = {
     ],
     "Manual": [
         *("docs/install", "docs/data", "docs/helpers", "docs/audit", "docs/performance"),
-        *("docs/teaching", "data/README", "CONTRIBUTING"),
+        *("docs/teaching", "data/README", "CHANGELOG", "CONTRIBUTING"),
     ],
 }
 

@@ -1,1 +1,1 @@
-"""What the release gave its users. These tests are added to, and never changed."""
+"""What the releases gave their users. A test here changes only with an entry in CHANGELOG.md."""
