@@ -19,7 +19,7 @@ EXTRAS = {  # for each lesson, its extra and the packages that it imports from i
     "19_mindspore": ("mindspore", ["mindspore"]),
     "25_text_and_sound": ("text-sound", ["tokenizers", "soundfile", "soxr"]),
     "26_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
-    "27_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate", "kornia"]),
+    "27_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate"]),
 }
 # These are about the machine, not the lesson, and nbval would take them for a changed output.
 MACHINE_WARNINGS = [

@@ -17,7 +17,7 @@ from helpers.auditing import checks, loader_checks, splits
 from .making import audited
 
 PACKAGE = Path(__file__).parents[1] / "helpers"
-BASE = ["errors", "samples", "notices"]
+BASE = ["errors", "samples", "notices", "writing"]
 FINDINGS = ["errors", "samples", "auditing.findings", "auditing.scanning", "auditing.grouping"]
 
 # The longest name that fits a module gives its row. A name stands for all that is below it.
@@ -27,6 +27,7 @@ MAY_IMPORT = {
     "samples": [],
     "notices": [],
     "workers": [],
+    "writing": [],
     "formats.common": [*BASE, "formats.common"],
     "formats": [*BASE, "formats.common"],
     "formats.__init__": [*BASE, "formats"],
@@ -54,7 +55,7 @@ MAY_IMPORT = {
     "auditing.loader_checks": [*FINDINGS, "items", "auditing.epochs", "auditing.loader_checks"],
     "auditing.render": [*FINDINGS, "workers", "auditing.render"],
     "auditing": [*BASE, "formats", "store", "datasets", "items", "pixels", "workers", "auditing"],
-    "course": ["errors", "store", "course"],
+    "course": ["errors", "writing", "store", "course"],
     "__main__": ["errors", "store", "auditing", "course"],
 }
 

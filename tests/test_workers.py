@@ -35,8 +35,7 @@ if __name__ == "__main__":
         helpers.auditing.scanning._file_facts = stall
         sys.exit(main(["audit", "images"]))
     import torch
-    torch.set_num_threads(2)
-    helpers.TensorLoader(Slow(), 4, device="cpu")
+    helpers.TensorLoader(Slow(), 4, device="cpu", num_workers=2)
 """
 
 

@@ -135,3 +135,19 @@ def shards_across_ranks() -> Axes:
             arrow(axes, (x, 3.04), (x, 2.3))
             label(axes, x + 0.5, 2.76, f"[{reader}::4]", size=10)
     return axes
+
+
+def unequal_shares() -> Axes:
+    axes = canvas(8.5, 2.2)
+    before, after = ["a b c d e f g h", "A B"], ["a c e g A", "b d f h B"]
+    for rank, y in enumerate([1.3, 0.4]):
+        _heading(axes, 0.5, y, f"rank {rank}")
+        box(axes, 1.9, y, (1.6, 0.5), before[rank], [BLUE, ORANGE][rank])
+        arrow(axes, (2.7, y), (3.5, 1.0 - 0.3 * rank))
+        arrow(axes, (5.6, 1.0 - 0.3 * rank), (6.7, y))
+        label(axes, 6.1, 1.4 - 1.1 * rank, f"[{rank}::2]", size=10)
+        box(axes, 7.5, y, (1.6, 0.5), after[rank], [BLUE, ORANGE][rank])
+    box(axes, 4.55, 0.85, (2.1, 0.6), "a b c d e f g h A B", GREY)
+    for x, text in [(1.9, "waiting"), (4.55, "from all ranks"), (7.5, "waiting afterwards")]:
+        label(axes, x, 1.9, text)
+    return axes

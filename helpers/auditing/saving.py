@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..errors import DataError
 from ..formats.common.files import is_audit_report
+from ..writing import write_whole
 
 
 def check_destinations(destinations: dict[str, Path]) -> None:
@@ -24,4 +25,4 @@ def check_destinations(destinations: dict[str, Path]) -> None:
 
 def save(text: str, path: Path) -> None:
     # On Linux a file name may hold bytes that are no text. Those are spelled out.
-    path.write_bytes(text.encode("utf-8", errors="backslashreplace"))
+    write_whole(path, text.encode("utf-8", errors="backslashreplace"))

@@ -7,6 +7,7 @@ yours to edit. It imports nothing from `helpers`, so an update of the course can
 # mypy: disable-error-code="import-untyped, import-not-found, misc, name-defined"
 
 import csv
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -108,9 +109,17 @@ class ExportMarks(CsvExportPlugin):
         for folder in self.folder("submitted").glob("*/"):
             if not folder.name.startswith("."):  # such as .ipynb_checkpoints
                 gradebook.update_or_create_student(folder.name)  # so that each one has a row
-        super().export(gradebook)
 
+        # The table gets its name only when it is whole, and has no false 0 in it.
         table = Path(self.to or "grades.csv")
+        with tempfile.TemporaryDirectory(dir=table.parent, prefix=".") as folder:
+            self.to = str(Path(folder, table.name))
+            super().export(gradebook)
+            self.blank_the_unmarked(gradebook, Path(self.to))
+            Path(self.to).replace(table)
+        self.log.info("The marks are in %s", table)
+
+    def blank_the_unmarked(self, gradebook: Any, table: Path) -> None:
         with table.open(newline="") as file:
             header, *rows = csv.reader(file)
         for row in rows:

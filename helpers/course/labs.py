@@ -1,6 +1,5 @@
 """The lessons as an nbgrader course. Releasing, marking and feedback are nbgrader's own."""
 
-import os
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -40,7 +39,8 @@ def write_labs(folder: Path, numbers: Collection[int]) -> tuple[list[str], list[
     for number in sorted(set(numbers)):
         assignment = folder / "source" / f"lab{number:02}"
         # Its notebook may have any name, and nbgrader would mark a second one as well.
-        if os.path.lexists(assignment):
+        # A run that was stopped leaves the folder empty, or with a hidden, partial file.
+        if any(assignment.glob("[!.]*")):
             kept.append(assignment.name)
             continue
         (lesson,) = LESSONS.glob(f"{number:02}_*.ipynb")

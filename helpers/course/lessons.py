@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..store.locating import BUNDLED
+from ..writing import write_whole
 
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
@@ -45,7 +46,7 @@ def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
     for page in PAGES:
         write_new(folder / page, (BUNDLED / "docs" / page).read_bytes())
     record = json.dumps({"format": 1, "editions": editions}, indent=1)
-    (folder / RECORD).write_text(record, encoding="utf-8")
+    write_whole(folder / RECORD, record.encode())
     return copied, older
 
 
@@ -69,9 +70,7 @@ def write_new(path: Path, contents: bytes) -> bool:
     if os.path.lexists(path):
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")  # half a file would never be replaced
-    partial.write_bytes(contents)
-    partial.rename(path)
+    write_whole(path, contents)
     return True
 
 

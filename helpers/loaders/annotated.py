@@ -15,8 +15,11 @@ from ..datasets import AnnotatedImages
 from ..errors import DataError
 from ..formats.common.files import PathLike
 from ..samples import NO_LABEL
+from ..seeding import epoch_seeds
 from .arguments import refuse_generator, whole_number
 from .device_loader import DeviceLoader
+from .samplers import ShuffledSampler
+from .shares import job
 
 
 class _Annotations(AnnotatedImages):
@@ -38,19 +41,28 @@ class _AttackItems(Dataset[tuple[torch.Tensor, int, int, str]]):
 
 
 class FillLastSampler(Sampler[int]):
-    """Every index, and then the epoch's first ones again until the last batch is full."""
+    """Every index, and then the first ones again until the last batch is full."""
 
-    def __init__(self, count: int, batch_size: int, shuffle: bool) -> None:
-        self.count, self.batch_size, self.shuffle = count, batch_size, shuffle
-        self.generator = None  # Accelerate puts one here that all its processes share
+    def __init__(self, count: int, batch_size: int) -> None:
+        self.count, self.batch_size = count, batch_size
 
     def __len__(self) -> int:
         return math.ceil(self.count / self.batch_size) * self.batch_size
 
     def __iter__(self) -> Iterator[int]:
-        order = list(range(self.count))
-        if self.shuffle:  # DeviceLoader lends its own state to the global generator for this
-            order = torch.randperm(self.count, generator=self.generator).tolist()
+        return islice(cycle(range(self.count)), len(self))
+
+
+class ShuffledFillLastSampler(ShuffledSampler):
+    """The same in a shuffled order, until the last batch of every rank is full."""
+
+    def __len__(self) -> int:
+        step = self.batch_size * job().world_size
+        return math.ceil(self.total_size / step) * step
+
+    def __iter__(self) -> Iterator[int]:
+        generator = torch.Generator().manual_seed(epoch_seeds(self.seed, self.epoch, 2)[1])
+        order = torch.randperm(self.total_size, generator=generator).tolist()
         return islice(cycle(order), len(self))
 
 
@@ -112,8 +124,10 @@ def load_annotated(
 
     if fill_last and "sampler" in loader_args:
         raise ValueError("fill_last=True sets the order itself, so it cannot take a sampler.")
-    order = {"sampler": FillLastSampler(len(images), batch_size, shuffle)} if fill_last else {}
+    if fill_last and shuffle:
+        loader_args["sampler"] = ShuffledFillLastSampler(len(images), batch_size, seed)
+    elif fill_last:
+        loader_args["sampler"] = FillLastSampler(len(images), batch_size)
     items = _AttackItems(images, int(image_size), aims.tolist())
-    return DeviceLoader(
-        items, batch_size, "cpu", seed, shuffle=shuffle and not fill_last, **order, **loader_args
-    )
+    shuffle = shuffle and not fill_last
+    return DeviceLoader(items, batch_size, "cpu", seed, shuffle=shuffle, **loader_args)

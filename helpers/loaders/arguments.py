@@ -16,6 +16,10 @@ def whole_number(name: str, value: Any, least: int | None = None) -> int:
     raise ValueError(f"{name} must be a whole number{bound}, not {value!r}")
 
 
+def whole_number_or_none(name: str, value: Any, least: int | None = None) -> int | None:
+    return None if value is None else whole_number(name, value, least)
+
+
 def refuse_generator(loader_args: Mapping[str, Any]) -> None:
     if "generator" in loader_args:
         raise TypeError("This loader makes its own generator. Pass seed= instead.")

@@ -42,6 +42,7 @@ class BatchRandomCrop:
         count, channels, height, width = shape
         size, pad = (int(size[0]), int(size[1])), int(pad)  # they may be NumPy's
         self.size, self._flip, self._count = size, flip, count
+        self.values_for_an_image = channels * math.prod(size)
         self.description = f"crop {size[0]} x {size[1]}, padding {pad}, flip {flip:g}"
         self._spare = (height + 2 * pad - size[0], width + 2 * pad - size[1])
         if min(self._spare) < 0:
@@ -95,6 +96,9 @@ class BatchRandomResizedCrop:
         count, channels, self._height, self._width = shape
         self.size = (int(crop.size[0]), int(crop.size[1]))
         self._scale, self._ratio, self._flip = crop.scale, crop.ratio, flip
+        # Each whole source is made float before it is resized, and it may be the larger of the two.
+        largest = max(self._height, self.size[0]) * max(self._width, self.size[1])
+        self.values_for_an_image = channels * largest
         self.description = (
             f"resized crop {self.size[0]} x {self.size[1]}, scale {self._scale[0]:g} to "
             f"{self._scale[1]:g}, ratio {self._ratio[0]:g} to {self._ratio[1]:g}, flip {flip:g}"

@@ -16,7 +16,7 @@ from ..datasets import ImageDataset, InMemory, OnDisk
 from ..errors import DataError
 from ..items import image_and_target, parts_of, reads_at_random
 from ..pixels import channels_first, scaled_pixels
-from .parallel import Block, in_parallel
+from .parallel import Block, in_parallel, is_safe_in_parallel
 from .targets import Target, read_target
 
 # Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
@@ -42,12 +42,14 @@ def image_shape(dataset: Any) -> tuple[int, ...]:
     return _shape_of(_read_item(dataset, 0)[0])
 
 
-def read_blocks(dataset: Any, shape: Sequence[int]) -> Iterator[Block]:
+def read_blocks(dataset: Any, shape: Sequence[int], workers: int | None) -> Iterator[Block]:
     """Give every item, in order."""
     inner, indices = next(parts_of(dataset))
     if len(indices) == len(dataset) and isinstance(inner, InMemory) and _is_plain(inner):
         return _copy_blocks(inner, indices, shape)
-    return _joined(_decode_blocks(dataset, shape), shape)
+    if workers is None:
+        workers = torch.get_num_threads() if is_safe_in_parallel(dataset) else 0
+    return _joined(_decode_blocks(dataset, shape, workers), shape)
 
 
 def _joined(blocks: Iterator[Block], shape: Sequence[int]) -> Iterator[Block]:
@@ -70,11 +72,12 @@ def _images_in_a_block(shape: Sequence[int]) -> int:
     return min(_VALUES_IN_A_BLOCK // math.prod(shape) + 1, _MOST_IMAGES_IN_A_BLOCK)
 
 
-def _decode_blocks(dataset: Any, shape: Sequence[int]) -> Iterator[Block]:
+def _decode_blocks(dataset: Any, shape: Sequence[int], workers: int) -> Iterator[Block]:
     count = len(dataset)
     step = _images_in_a_block(shape)
     parts = [range(start, min(start + step, count)) for start in range(0, count, step)]
-    blocks = in_parallel(partial(_try_block, dataset, shape), parts, step * math.prod(shape))
+    read = partial(_try_block, dataset, shape)
+    blocks = in_parallel(read, parts, step * math.prod(shape), workers)
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:
         for part, block in zip(parts, blocks, strict=True):
             # What failed in a worker is read again here, to raise its own error and no other.

@@ -16,17 +16,18 @@ MOST_REASON_CHARACTERS = 200  # torch's messages can run to a page
 def pick_device() -> torch.device:
     """Return the best device that works: CUDA, else Apple's MPS, else the CPU.
 
-    If a GPU is there but cannot be used, one line says why, once. The environment variable
-    ``HELPERS_DEVICE``, such as ``cpu`` or ``cuda:1``, overrides the choice.
+    A CUDA device has an index: in a job of several processes, that of the local rank. If a GPU is
+    there but cannot be used, a notice says why, once. The environment variable ``HELPERS_DEVICE``,
+    such as ``cpu`` or ``cuda:1``, overrides the choice.
 
     Raises:
         ValueError: The device in ``HELPERS_DEVICE`` cannot be used.
     """
     chosen = os.environ.get("HELPERS_DEVICE", "").strip()
     if not chosen:
-        return _best_device()
+        return _with_index(_best_kind())
     try:
-        return _proven(chosen)
+        return _proven(_with_index(chosen))
     except Exception as error:
         raise ValueError(
             f"HELPERS_DEVICE is {chosen!r}, which cannot be used here ({_first_line(error)}). "
@@ -41,7 +42,7 @@ def resolve_device(device: Device) -> torch.device:
     if isinstance(device, bool):
         raise TypeError(f"device must be a device, not {device}. Did you mean val={device}?")
     try:
-        return _proven(device)
+        return _proven(_with_index(device))
     except (AssertionError, RuntimeError) as error:  # torch asserts if it was built without CUDA
         raise ValueError(
             f"The device {device!r} cannot be used here ({_first_line(error)}). Leave device out "
@@ -49,31 +50,45 @@ def resolve_device(device: Device) -> torch.device:
         ) from None
 
 
+def _with_index(name: torch.device | str | int) -> torch.device:
+    """Plain "cuda" means whichever GPU is current, and Lightning changes that later."""
+    device = torch.device(name)
+    if device.type != "cuda" or device.index is not None:
+        return device
+    index = torch.cuda.current_device()
+    if "LOCAL_RANK" in os.environ:  # a launcher may show each process only its own GPU
+        index = int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count()
+    return torch.device("cuda", index)
+
+
 @functools.cache
-def _proven(device: torch.device | str | int) -> torch.device:
+def _proven(device: torch.device) -> torch.device:
     """Do one tiny sum on the device. What a failure raises depends on the device and the build."""
     total = torch.ones(1, device=device) + 1
     if not total.is_meta:
         total.item()  # a GPU may report a failure only when we wait for the result
-    return torch.device(device)
+    return device
 
 
-@functools.cache  # so that a program never changes its device halfway
-def _best_device() -> torch.device:
-    for name, backend in (("cuda", torch.cuda), ("mps", torch.backends.mps)):
-        problems: list[object] = []
+@functools.cache  # so that a program never changes to the CPU, or from it, halfway
+def _best_kind() -> str:
+    for kind, backend in (("cuda", torch.cuda), ("mps", torch.backends.mps)):
+        works, errors = False, []
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
                 # Being available is not enough: a card may be too old for this build of PyTorch.
-                if backend.is_available():
-                    return _proven(name)
+                works = backend.is_available() and bool(_proven(_with_index(kind)))
             except Exception as error:
-                problems.append(error)
-        # With a driver that is too old, there is only a warning.
-        problems += [warning.message for warning in caught]
-        if problems:
-            notify(f"Using the CPU, because {name} cannot be used: {_first_line(problems[0])}")
-    return torch.device("cpu")
+                errors.append(_first_line(error))
+        # PyTorch's warnings name the build to install. With an old driver, they are all there is.
+        reasons = "\n".join([*errors, *(str(warning.message).strip() for warning in caught)])
+        if works:
+            if reasons:
+                notify(reasons)
+            return kind
+        if reasons:
+            notify(f"Using the CPU, because {kind} cannot be used: {reasons}")
+    return "cpu"
 
 
 def _first_line(problem: object) -> str:

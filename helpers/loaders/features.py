@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from torch.utils.data import get_worker_info
 
 from ..items import as_array
 from .device import Device, resolve_device
@@ -124,7 +125,9 @@ class Batch:
 def _tensor(value: Any, dtype: torch.dtype) -> torch.Tensor:
     if isinstance(value, torch.Tensor) and value.dtype == dtype:
         # Copied, so that changing the batch cannot change an item; but a copy would not be pinned.
-        return value if value.is_pinned() else value.clone()
+        # Asking that is a CUDA call, which fails in a forked worker.
+        is_pinned = get_worker_info() is None and value.is_pinned()
+        return value if is_pinned else value.clone()
     numbers = as_array(value)
     if numbers.dtype.kind not in "buif":
         raise ValueError("it holds something other than numbers. Use the type 'no_tensor'.")

@@ -5,11 +5,16 @@ import mmap
 import multiprocessing
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, TensorDataset
+from torchvision import datasets
+from torchvision.datasets.folder import default_loader
 
+from ..datasets import ImageDataset
+from ..items import parts_of
 from ..workers import end_with_parent, stopping
 from .targets import Target
 
@@ -17,11 +22,41 @@ Block = tuple[np.ndarray, list[Target]]  # N x H x W x C uint8 pixels, and their
 Read = Callable[[range], Block | None]
 
 _BLOCKS_AHEAD = 2  # for each worker
+_SAFE_DATASETS = [
+    ImageDataset,
+    TensorDataset,
+    datasets.DatasetFolder,
+    datasets.MNIST,
+    datasets.CIFAR10,
+    datasets.SVHN,
+    datasets.STL10,
+]
 
 
-def in_parallel(read: Read, parts: Sequence[range], most_bytes: int) -> Generator[Block | None]:
+def is_safe_in_parallel(dataset: Any) -> bool:
+    """Say whether all the code that makes an item is known. Other code may share an open file."""
+    for part in {id(part): part for part, _ in parts_of(dataset)}.values():
+        steps = [getattr(part, name, None) for name in ("transform", "target_transform")]
+        is_known = type(part).__getitem__ in [kind.__getitem__ for kind in _SAFE_DATASETS]
+        opens_files_itself = getattr(part, "loader", default_loader) is default_loader
+        if not (is_known and opens_files_itself and all(map(_is_safe_step, steps))):
+            return False
+    return True
+
+
+def _is_safe_step(step: Any) -> bool:
+    if step is None:
+        return True
+    kind = type(step)
+    is_known = kind.__module__.startswith("torchvision.") and kind.__name__ != "Lambda"
+    return is_known and all(map(_is_safe_step, getattr(step, "transforms", [])))
+
+
+def in_parallel(
+    read: Read, parts: Sequence[range], most_bytes: int, workers: int
+) -> Generator[Block | None]:
     """Yield ``read(part)`` for each part. A block lasts only until the next is asked for."""
-    workers = min(torch.get_num_threads(), len(parts) // 4)
+    workers = min(workers, len(parts) // 4)
     method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
     if workers < 2:
         yield from map(read, parts)

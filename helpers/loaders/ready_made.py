@@ -175,7 +175,7 @@ def _loaders(
             f"function. It takes {', '.join(_FAST_ARGS)}."
         )
     if not fast and {"rank", "world_size"} & set(loader_args):
-        raise TypeError("rank and world_size need fast=True. Otherwise, use a DistributedSampler.")
+        raise TypeError("rank and world_size need fast=True. This loader asks torch.distributed.")
     if not fast and loader_args.pop("batch_transform", None) is not None:
         raise TypeError("batch_transform needs fast=True.")
     refuse_generator(loader_args)

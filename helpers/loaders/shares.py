@@ -1,6 +1,21 @@
 """How an epoch is divided into ranks' shares, and those into batches."""
 
 import math
+from typing import NamedTuple
+
+from torch import distributed
+
+
+class Share(NamedTuple):
+    rank: int
+    world_size: int
+
+
+def job() -> Share:
+    """Ask this as a loop starts: Lightning joins its processes only after the loaders are made."""
+    if distributed.is_available() and distributed.is_initialized():
+        return Share(distributed.get_rank(), distributed.get_world_size())
+    return Share(0, 1)
 
 
 def batch_sizes(count: int, size: int, drop_last: bool, rank: int, world_size: int) -> list[int]:

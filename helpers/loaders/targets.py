@@ -50,8 +50,26 @@ def stack_targets(targets: Sequence[Target]) -> torch.Tensor | None:
     if targets[0] is None:
         return None
     stacked = np.array(targets)
-    has_floats = stacked.dtype.kind == "f"
-    return torch.from_numpy(stacked.astype(np.float32 if has_floats else np.int64))
+    if stacked.dtype.kind != "f":
+        return torch.from_numpy(stacked.astype(np.int64))
+    for column in stacked.reshape(len(stacked), -1).T:
+        _check_float32_keeps(column[np.isfinite(column)])
+    return torch.from_numpy(stacked.astype(np.float32))
+
+
+def _check_float32_keeps(values: np.ndarray) -> None:
+    """Among many measurements some always round alike. That is no loss if they hardly move."""
+    with np.errstate(over="ignore"):
+        rounded = values.astype(np.float32)
+    error = np.abs(rounded - values).max(initial=0)
+    if error == 0 or error <= min(0.5, np.ptp(values) / 1000):
+        return
+    if np.isinf(error) or len(np.unique(rounded)) < len(np.unique(values)):
+        raise DataError(
+            f"The targets run from {values.min()} to {values.max()}, and float32 would move them "
+            f"by up to {error:.2g} and make different ones equal. Subtract a fixed number or scale "
+            "them in the dataset, or return whole numbers as int."
+        )
 
 
 def _describe(target: Target) -> str:

@@ -10,6 +10,7 @@ from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional
 
 from helpers import TensorLoader, TinyImageNet
+from helpers.loaders import crops
 from helpers.loaders.augments import crops_for
 
 from .test_in_memory import noise
@@ -136,3 +137,16 @@ def test_what_cannot_be_done_exactly_is_refused(augment):
 def test_a_crop_that_is_too_large_is_refused():
     with pytest.raises(ValueError, match="larger than the padded 8 x 8"):
         TensorLoader(noise(4), 2, augment=v2.RandomCrop(11, padding=1))
+
+
+def test_large_sources_are_made_float_a_few_at_a_time(monkeypatch):
+    sizes, weighted_rows = [], crops.weighted_rows
+
+    def watched(table, sums):
+        sizes.append(table.numel())
+        return weighted_rows(table, sums)
+
+    monkeypatch.setattr(crops, "weighted_rows", watched)
+    images = [torch.zeros(3, 512, 512, dtype=torch.uint8)] * 200
+    next(iter(TensorLoader(images, 200, device="meta", augment=v2.RandomResizedCrop(64))))
+    assert 0 < max(sizes) <= 2**26

@@ -292,22 +292,22 @@ def test_a_datasets_own_changes_are_kept():
 @pytest.mark.parametrize("method", multiprocessing.get_all_start_methods()[:2])
 def test_parallel_decoding_keeps_the_order_and_names_a_bad_item(method, monkeypatch):
     monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: method)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     items = list(noise(1100))
-    images, labels = epoch(TensorLoader(items, 500, device="cpu"))
+    images, labels = epoch(TensorLoader(items, 500, device="cpu", num_workers=2))
     torch.testing.assert_close(images, noise(1100).tensors[0] / 255)
     assert labels.tolist() == list(range(1100))
     items[1000] = (Image.new("L", (8, 8)), 0)
     with pytest.raises(DataError, match=r"Item 1000 has the shape \(1, 8, 8\)"):
-        TensorLoader(items, 500)
+        TensorLoader(items, 500, num_workers=2)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="these workers are forked")
 def test_workers_that_are_far_ahead_write_over_no_block_in_use(monkeypatch):
     monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: "fork")
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
     parts = [range(number, number + 1) for number in range(12)]
-    blocks = parallel.in_parallel(lambda part: (np.full(9, part[0], np.uint8), [*part]), parts, 9)
+    blocks = parallel.in_parallel(
+        lambda part: (np.full(9, part[0], np.uint8), [*part]), parts, 9, 2
+    )
     for number, (pixels, targets) in enumerate(blocks):
         time.sleep(0.05)
         assert (pixels.tolist(), targets) == ([number] * 9, [number])
@@ -334,6 +334,7 @@ class Endless:
         (helpers.Mnist(transform=v2.RandomCrop(28, 4)), {}, ValueError, "pass them as augment="),
         (noise(4), {"batch_size": 0}, ValueError, "batch_size must"),
         (noise(4), {"batch_size": 2.0}, ValueError, "batch_size must"),
+        (noise(4), {"num_workers": -1}, ValueError, "num_workers must"),
         (noise(4), {"seed": 0.5}, ValueError, "seed must"),
         (noise(4), {"rank": 2, "world_size": 2}, ValueError, "rank must"),
         (noise(4), {"mean": [0.5]}, ValueError, "both mean and std"),

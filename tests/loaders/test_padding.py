@@ -1,4 +1,5 @@
 import copy
+import sys
 
 import numpy as np
 import pytest
@@ -146,3 +147,15 @@ def test_torchs_pinning_reaches_every_tensor(monkeypatch):
 def test_mistakes_name_the_feature(act, error, message):
     with pytest.raises(error, match=message):
         act()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in reaches only forked workers")
+def test_a_worker_makes_no_cuda_call(monkeypatch):
+    def is_pinned(tensor):
+        raise RuntimeError("Cannot re-initialize CUDA in forked subprocess")
+
+    monkeypatch.setattr(torch.Tensor, "is_pinned", is_pinned)
+    args = {"num_workers": 1, "multiprocessing_context": "fork"}
+    collate = pad_collate({"stops": "no_pad_int"})
+    (batch,) = DataLoader([(torch.arange(3),)], collate_fn=collate, **args)
+    assert batch["stops"][0].tolist() == [0, 1, 2]

@@ -156,3 +156,14 @@ def test_prune_data_allocates_only_a_batch():
     loader = load_prune_data((10**10, 3, 224, 224), 2, "meta")  # six petabytes
     batch = next(iter(loader))
     assert batch.shape == (2, 3, 224, 224) and batch.is_meta and len(loader) == 5 * 10**9
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_set_epoch_gives_that_epochs_order_and_holds(persistent):
+    counting = load_cifar_100(250, "cpu")[0]
+    told = load_cifar_100(250, "cpu", num_workers=int(persistent), persistent_workers=persistent)[0]
+    orders = [epoch(counting)[1].tolist() for _ in range(2)]
+    for number in (1, 0):
+        told.set_epoch(number)
+        assert epoch(told)[1].tolist() == epoch(told)[1].tolist() == orders[number]
+    assert told.batch_size == 250

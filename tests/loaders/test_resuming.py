@@ -4,10 +4,10 @@ from itertools import islice
 
 import pytest
 import torch
-from torch.utils.data import Subset
+from torch.utils.data import Subset, TensorDataset
 from torchvision.transforms import v2
 
-from helpers import TensorLoader, audit_loader
+from helpers import Cifar10, TensorLoader, audit_loader
 
 from ..conftest import ROOT
 from .test_batch_transform import draw_from_all
@@ -121,15 +121,26 @@ def test_the_place_is_kept_through_epochs_that_are_set_and_skipped():
     same(resumed, rest)
 
 
-def test_set_epoch_reaches_the_latest_loop_until_it_gives_a_batch():
+def test_set_epoch_reaches_a_loop_until_it_gives_a_batch():
     counting, told = make(), make()
     epochs = [list(counting) for _ in range(3)]
-    earlier, latest = iter(told), iter(told)
+    batches = iter(told)
     told.set_epoch(2)
-    first = next(latest)
+    first = next(batches)
     told.set_epoch(1)
-    same([first, *latest], epochs[2])
-    same(earlier, epochs[0])
+    same([first, *batches], epochs[2])
+
+
+def test_among_ranks_one_look_is_free_and_more_are_refused():
+    looking, other = make(rank=0, world_size=2), make(rank=0, world_size=2)
+    for _ in range(2):
+        next(iter(looking))
+        same(islice(looking, len(looking)), other)
+    next(iter(looking)), next(iter(looking))
+    with pytest.raises(RuntimeError, match="set_epoch"):
+        next(iter(looking))
+    looking.set_epoch(2)
+    same(looking, other)
 
 
 def test_rank_0s_state_resumes_both_ranks_in_a_new_process(tmp_path):
@@ -156,6 +167,8 @@ for rank in range(2):
     [
         ({"dataset": noise(18)}, r"shape of the data was '\(17, 3, 8, 8\)' and is now '\(18,"),
         ({"dataset": Subset(noise(17), range(16, -1, -1))}, "targets' checksum"),
+        ({"dataset": TensorDataset(~noise(17).tensors[0], torch.arange(17))}, "pixels' checksum"),
+        ({"mean": [0.5], "std": [1]}, "mean was None and is now '0.5'; std was"),
         ({"batch_size": 5}, "batch_size was 4 and is now 5"),
         ({"shuffle": False}, "shuffle was True"),
         ({"drop_last": True}, "drop_last was False"),
@@ -178,7 +191,7 @@ def test_what_is_no_state_or_no_epoch_is_refused():
     for wrong, words in [
         ({"loader": state}, "not the whole checkpoint"),
         (None, "not the state of a TensorLoader"),
-        ({**state, "format": 2}, "later version"),
+        ({**state, "format": 3}, "later version"),
         ({**state, "batch": 6}, "an epoch has only 5"),
         ({**state, "epoch": -1}, "epoch must be"),
     ]:
@@ -215,3 +228,11 @@ def test_an_audit_leaves_the_place_as_it_was():
     audit_loader(resumed)
     assert resumed.state_dict() == loader.state_dict()
     same(resumed, rest)
+
+
+def test_a_state_fits_the_same_pixels_and_statistics_however_they_are_given():
+    stored = Cifar10(split="test")
+    first = TensorLoader(stored, 8, mean=(0.4, 0.5, 0.6), std=(0.2,))
+    second = TensorLoader(list(stored), 8, mean=torch.tensor([0.4, 0.5, 0.6]), std=[0.2])
+    assert first.state_dict() == second.state_dict()
+    assert first.state_dict()["format"] == 2

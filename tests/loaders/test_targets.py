@@ -101,3 +101,25 @@ def test_targets_that_make_no_batch_are_refused(targets, words):
 def test_a_dict_is_not_taken_for_a_pair():
     with pytest.raises(DataError, match="neither an image nor a pair"):
         TensorLoader([{"image": Image.new("L", (4, 4)), "age": 3}], 2)
+
+
+@pytest.mark.parametrize(
+    "targets",
+    [
+        [1700000001.0, 1700000031.0, 1700000061.0],
+        [0.0, 1700000001.0, 1700000031.0, float("nan")],
+        [[0.5, 48.13700001], [0.7, 48.13700002]],
+        [1e300, 1.0],
+    ],
+)
+def test_targets_that_float32_cannot_tell_apart_are_refused(targets):
+    with pytest.raises(DataError, match="float32"):
+        TensorLoader(numbered(targets), 2)
+
+
+@pytest.mark.parametrize(
+    "targets", [[0.1, 0.1 + 1e-12, 0.9], [25_000_001.0, 30_000_001.0], [0.1, 0.1], [np.inf, 1.1]]
+)
+def test_rounding_that_loses_nothing_of_note_is_accepted(targets):
+    _, given = epoch(TensorLoader(numbered(targets), 2))
+    assert given.tolist() == np.float32(targets).tolist()

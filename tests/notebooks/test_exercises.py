@@ -6,7 +6,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-from .reading import LESSONS, cells_of, printed, solution_code, tagged
+from .reading import LESSONS, ROOT, cells_of, printed, solution_code, tagged
 
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
@@ -57,18 +57,33 @@ def run_with_answers(lesson, folder, *more_cells, download=False):
     return "".join(map(printed, script))
 
 
-def code_has(pattern, lesson):
-    code = "\n".join(cell.source for cell in cells_of(lesson) if cell.cell_type == "code")
-    return bool(re.search(pattern, code, re.IGNORECASE))
+def lessons_named(*names):
+    return [ROOT / "notebooks" / f"{name}.ipynb" for name in names]
 
 
-def lessons_where(is_wanted):
-    return pytest.mark.parametrize(
-        "lesson", list(filter(is_wanted, LESSONS)), ids=lambda path: path.stem
-    )
+WITH_WORKERS = lessons_named(
+    "14_workers_and_seeds",
+    "15_fast_loading",
+    "16_streams_and_many_machines",
+    "26_big_files",
+    "27_stop_and_resume",
+)
+# These read a published set's own files, or say something about its figures.
+ON_REAL_DATA = lessons_named(
+    "04_mnist_from_csv",
+    "05_cifar_pickles",
+    "06_tiny_imagenet",
+    "07_splits_and_statistics",
+    "09_gpu_iteration",
+    "13_samplers",
+)
 
 
-@lessons_where(lambda lesson: not code_has("num_workers", lesson))  # the others are run below
+def each(lessons):
+    return pytest.mark.parametrize("lesson", lessons, ids=lambda path: path.stem)
+
+
+@each([lesson for lesson in LESSONS if lesson not in WITH_WORKERS])
 def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
 
@@ -80,7 +95,7 @@ def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
     assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11
 
 
-@lessons_where(lambda lesson: code_has("num_workers", lesson))
+@each(WITH_WORKERS)
 def test_checks_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, monkeypatch):
     # sitecustomize reaches the scripts that a lesson starts, as well as its kernel.
     force = "import multiprocessing; multiprocessing.set_start_method('spawn', force=True)"
@@ -91,10 +106,12 @@ def test_checks_with_workers_spawned_as_on_windows_and_macos(lesson, tmp_path, m
     assert run_with_answers(lesson, tmp_path / "empty", ask).endswith("spawn\n")
 
 
-@lessons_where(lambda lesson: code_has("mnist|cifar|imagenet", lesson))  # these have a full set
+@each(ON_REAL_DATA)
 def test_on_real_data(lesson, real_data, tmp_path, monkeypatch):
+    fallback = "Using the bundled sample"  # as locate says
+    assert any(fallback in printed(cell) for cell in cells_of(lesson) if cell.get("outputs"))
     monkeypatch.setenv("HELPERS_DATA", str(real_data))
     output = run_with_answers(lesson, tmp_path)
-    assert "Using the bundled sample" not in output  # as locate says when it falls back
+    assert fallback not in output
     if lesson.stem == "09_gpu_iteration":
         assert float(re.search(r"test accuracy ([\d.]+)%", output)[1]) > 97

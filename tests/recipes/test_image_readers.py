@@ -1,7 +1,4 @@
-"""The short recipes that open image files: lessons 02, 04, 06, 11, 16, 17 and 18."""
-
-import io
-import tarfile
+"""The short recipes that open image files: lessons 02, 04, 06, 11, 17 and 18."""
 
 import numpy as np
 import pytest
@@ -11,15 +8,6 @@ from torchvision.datasets import ImageFolder
 from helpers import locate
 
 from .making import paste, save, save_16_bit, save_turned, upright
-
-
-def write_tar(path, files):
-    with tarfile.open(path, "w") as tar:
-        for name, contents in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(contents)
-            tar.addfile(member, io.BytesIO(contents))
-    return path
 
 
 def through_02(path):
@@ -37,12 +25,7 @@ def through_11(path):
     return Image.fromarray(((image + 0.5) * 255).round().byte().permute(1, 2, 0).numpy())
 
 
-def through_16(path):
-    shard = write_tar(path.with_name("t.tar"), {path.name: path.read_bytes(), "odd.cls": b"0"})
-    return next(iter(paste(16)["ShardStream"]([shard], lambda image: image)))[0]
-
-
-@pytest.mark.parametrize("read", [through_02, through_04, through_11, through_16])
+@pytest.mark.parametrize("read", [through_02, through_04, through_11])
 def test_pictures_come_upright_and_on_white_or_are_named(read, tmp_path):
     path = tmp_path / "odd.png"
     assert read(save_turned(path, upright((16, 16)))).tobytes() == upright((16, 16)).tobytes()
@@ -89,60 +72,6 @@ def test_annotation_lines(tmp_path):
         path.write_bytes(contents)
         with pytest.raises((ValueError, FileNotFoundError), match=cause):
             read(path)
-
-
-@pytest.fixture
-def shards(tmp_path):
-    """Return a function that writes a shard for each list of keys, labelled by position."""
-    picture = save(tmp_path / "grey.JPEG", 9, mode="L").read_bytes()
-
-    def write(*lists):
-        labels, paths = iter(range(1000)), []
-        for number, keys in enumerate(lists):
-            files = {}
-            for key in keys:
-                files |= {f"{key}.JPEG": picture, f"._{len(files)}.cls": b"from macOS"}
-                files[f"{key}.cls"] = f"{next(labels)}\n".encode()
-            paths.append(write_tar(tmp_path / f"{number}.tar", files))
-        return paths
-
-    return write
-
-
-def labels_of(shards, **more):
-    stream = paste(16)["ShardStream"](shards, lambda image: image.mode, 2, **more)
-    return [label for mode, label in stream if mode == "RGB"]
-
-
-def test_a_stream_never_merges_items(shards):
-    assert sorted(labels_of(shards([f"scene{n}/frame" for n in range(10)]))) == list(range(10))
-    with pytest.raises(ValueError, match="as cat_0.png, not cat.0.png"):
-        labels_of(shards([f"cat.{n}" for n in range(10)]))
-
-
-def test_a_shard_cut_off_between_two_items_is_named(shards):
-    (path,) = shards("abc")
-    with tarfile.open(path) as tar:
-        cut = tar.getmember("c.JPEG").offset
-    path.write_bytes(path.read_bytes()[:cut])
-    with pytest.raises(OSError, match="0.tar is cut off"):
-        labels_of([path])
-
-
-def test_a_stream_gives_each_item_to_one_rank_and_refuses_unequal_shares(shards, monkeypatch):
-    def both_ranks(paths, **more):
-        labels = []
-        for rank in "01":
-            monkeypatch.setenv("RANK", rank)
-            labels += labels_of(paths, **more)
-        return sorted(labels)
-
-    monkeypatch.setenv("WORLD_SIZE", "2")
-    assert both_ranks(shards("abc", "def", "ghi", "jkl")) == list(range(12))
-    for lists in (["abc", "def", "ghi"], ["abcdef", "ghi"], ["ab", "cd", "ef", "ghi"]):
-        with pytest.raises(ValueError, match="uneven=True"):
-            both_ranks(shards(*lists))
-        assert both_ranks(shards(*lists), uneven=True) == list(range(9))
 
 
 def test_the_audit_finds_a_turned_copy_and_refuses_to_check_nothing(tmp_path):

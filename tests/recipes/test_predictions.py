@@ -5,9 +5,11 @@ import shutil
 import sys
 
 import pytest
+from PIL import Image
 
 from helpers import locate
 
+from ..test_writing import files_of, full_disk, posix_only
 from .making import class_folders, paste, save, table
 
 
@@ -117,3 +119,28 @@ def test_real_photos_with_the_pretrained_net(recipes, real_data, model_hub, tmp_
     answers = {row["file"]: row["prediction"] for row in rows_of(tmp_path / "out.csv")}
     assert answers.keys() == truth.keys()
     assert sum(answers[name] == truth[name] for name in truth) > 0.7 * len(truth)
+
+
+@posix_only
+def test_a_full_disk_leaves_the_earlier_model_and_predictions(recipes, tmp_path, capsys):
+    features, train, write = recipes  # capsys keeps what they print off the disk
+    photos = features(class_folders(tmp_path / "photos", a=3, b=3))
+    model, answers = tmp_path / "model.pt", tmp_path / "answers.csv"
+    train(photos, model), write(model, photos, answers)
+    before = files_of(tmp_path)
+    with pytest.raises(OSError, match="model.pt"), full_disk(100):
+        train(photos, model, overwrite=True)
+    with pytest.raises(OSError, match="answers.csv"), full_disk(100):
+        write(model, photos, answers, overwrite=True)
+    assert files_of(tmp_path) == before
+
+
+@pytest.mark.parametrize("lesson", [10, 20])
+def test_a_heic_photo_is_read_in_a_process_that_has_registered_nothing(
+    lesson, tmp_path, monkeypatch
+):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    pillow_heif.from_pillow(Image.new("RGB", (64, 32))).save(tmp_path / "a.HEIC")
+    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)
+    monkeypatch.setattr(Image, "ID", [name for name in Image.ID if name != "HEIF"])
+    assert paste(lesson)["read_photo"](tmp_path / "a.HEIC", 8).size == (64, 32)

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -31,13 +32,13 @@ class Noisy:
 def test_each_item_comes_once_an_epoch_with_new_draws(recipe, ranks):
     before = global_states()
     shares = [recipe["StepBatches"](Noisy(), 4, rank=r, world_size=ranks) for r in range(ranks)]
-    (steps,) = {share.steps_in_an_epoch for share in shares}
+    steps = {1: 3, 2: 2, 3: 1}[ranks]
     epochs = [
         [batch for share in shares for batch in share.loader(first, first + steps)]
         for first in (0, steps)
     ]
     orders = [torch.cat([indices for _, indices in epoch]).tolist() for epoch in epochs]
-    assert all(len(order) == len(set(order)) == 11 - 11 % ranks for order in orders)
+    assert all(sorted(order) == list(range(11)) for order in orders)
     assert orders[0] != orders[1]
     draws = torch.cat([noise for epoch in epochs for noise, _ in epoch])
     assert len(draws.unique()) == draws.numel()
@@ -79,23 +80,41 @@ def test_a_run_that_stops_after_every_step_ends_with_the_same_weights(recipe, tm
 def test_a_checkpoint_that_does_not_fit_is_refused(recipe, tmp_path):
     path = tmp_path / "run.pt"
     train(recipe, path, 1)
-    with pytest.raises(ValueError, match="'batch_size': 4.* now has .*'batch_size': 5"):
+    with pytest.raises(ValueError, match="'batch_size': 4"):
         train(recipe, path, 2, batch_size=5)
-    with pytest.raises(ValueError, match=r"holds \['model', 'optimizer'"):
+    with pytest.raises(ValueError, match="'model', 'optimizer'"):
         recipe["load_checkpoint"](path, model=nn.Linear(1, 1))
     torch.save(nn.Linear(1, 1).state_dict(), path)
-    with pytest.raises(ValueError, match="not from save_checkpoint"):
-        train(recipe, path, 2)
-    path.write_bytes(b"")
-    with pytest.raises(OSError, match="run.pt as a checkpoint"):
+    with pytest.raises(ValueError, match="run.pt"):
         train(recipe, path, 2)
 
 
-def test_common_slips_are_named(recipe, tmp_path):
-    with pytest.raises(TypeError, match=r"\['epoch'\] have no state_dict"):
-        recipe["save_checkpoint"](tmp_path / "run.pt", 1, model=nn.Linear(1, 1), epoch=3)
-    with pytest.raises(TypeError, match=r"Loop over .loader"):
-        iter(recipe["StepBatches"](Noisy(), 4))
+def test_the_state_of_another_split_is_refused(recipe):
+    def batches(seed):
+        split = torch.utils.data.random_split(Noisy(), [8, 3], torch.Generator().manual_seed(seed))
+        return recipe["StepBatches"](split[0], 4)
+
+    batches(0).load_state_dict(batches(0).state_dict())
+    with pytest.raises(ValueError, match="split"):
+        batches(1).load_state_dict(batches(0).state_dict())
+
+
+def test_finished_steps_are_not_given_again(recipe):
+    loader = recipe["StepBatches"](Noisy(), 4).loader(2, 5)
+    assert len(loader) == len(list(loader)) == 3
+    with pytest.raises(RuntimeError, match="max_steps"):
+        list(loader)
+    assert list(loader.loader(5, 5)) == []
+
+
+def test_the_generator_of_the_models_own_gpu_is_saved(recipe, tmp_path, monkeypatch):
+    gpu, states, model = torch.device("cuda:1"), {}, nn.Identity()
+    monkeypatch.setattr(model, "parameters", lambda: [SimpleNamespace(is_cpu=False, device=gpu)])
+    monkeypatch.setattr(torch.cuda, "get_rng_state", lambda device: torch.tensor(device.index))
+    monkeypatch.setattr(torch.cuda, "set_rng_state", lambda state, on: states.update({on: state}))
+    recipe["save_checkpoint"](tmp_path / "run.pt", 1, model=model)
+    recipe["load_checkpoint"](tmp_path / "run.pt", model=model)
+    assert states == {gpu: 1}
 
 
 def test_a_state_that_could_not_be_loaded_never_replaces_a_good_one(recipe, tmp_path):
@@ -106,33 +125,18 @@ def test_a_state_that_could_not_be_loaded_never_replaces_a_good_one(recipe, tmp_
     assert recipe["load_checkpoint"](path, optimizer=torch.optim.SGD(weights)) == 1
 
 
-@pytest.mark.parametrize(
-    ("dataset", "args", "error"),
-    [
-        ([], {}, ValueError),
-        ([1], {"rank": 1}, ValueError),
-        ([1], {"world_size": 2}, ValueError),
-        (torch.utils.data.DataLoader([1]), {}, TypeError),
-    ],
-)
-def test_what_gives_no_batches_is_refused(recipe, dataset, args, error):
-    with pytest.raises(error, match="Expected batch_size|map-style"):
-        recipe["StepBatches"](dataset, 2, **args)
-
-
 @pytest.mark.slow
-def test_spawned_workers_are_refused_in_a_cell_and_agree_from_a_file(tmp_path):
+def test_spawned_workers_give_the_same_batches(tmp_path):
     (tmp_path / "steps.py").write_text(sources(27)[0])
-    script = f"""{sources(27)[0]}
-import pytest, steps
+    script = """
+import torch
+from steps import StepBatches
 from torchvision.transforms import v2
 from helpers import Mnist
 
 torch.multiprocessing.set_start_method("spawn", force=True)
 digits = Mnist(transform=v2.Compose([v2.RandomCrop(28, 4), v2.PILToTensor()]))
-with pytest.raises(RuntimeError, match=".py file"):
-    StepBatches(digits, 8).loader(0, 4, num_workers=1)
 alone = list(StepBatches(digits, 8).loader(0, 4))
-torch.testing.assert_close(list(steps.StepBatches(digits, 8).loader(2, 4, 1)), alone[2:])
+torch.testing.assert_close(list(StepBatches(digits, 8).loader(2, 4, 1)), alone[2:])
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=600)

@@ -77,7 +77,7 @@ def _by_index(run: Run) -> Iterator[Example]:
         yield Example(SAMPLING, text, weight=len(missed))
         return
 
-    is_meant = isinstance(sampler, data.DistributedSampler) or _is_drop_last(run, len(missed))
+    is_meant = getattr(sampler, "num_replicas", 1) > 1 or _is_drop_last(run, len(missed))
     yield Example(
         SAMPLING if is_meant else MISSED, f"items {first_few(missed)}", weight=len(missed)
     )
