@@ -62,9 +62,12 @@ def lessons_named(*names):
 
 
 WITH_WORKERS = lessons_named(
+    "09_gpu_iteration",
+    "10_your_own_photos",
     "14_workers_and_seeds",
     "15_fast_loading",
     "16_streams_and_many_machines",
+    "23_masks",
     "26_big_files",
     "27_stop_and_resume",
 )

@@ -11,7 +11,7 @@ SAME_ORDER = Kind(
     "same-order",
     "Samples that are shuffled into the same order in every epoch",
     advice="Seed the generator once, not before each epoch. A DistributedSampler needs "
-    "set_epoch(epoch) in your loop. A TensorLoader keeps to the epoch that was set, so audit it "
+    "set_epoch(epoch) in your loop. A loader of ours keeps to the epoch that was set, so audit it "
     "before the first set_epoch.",
     lesson="03",
 )
