@@ -58,12 +58,12 @@ print(time.perf_counter() - start, 0, file=sys.__stdout__)
 with open(folder + ".json", "w") as file:
     json.dump(groups, file)
 """
-Twins = dict[int, set[int]]  # for each flagged test image, its twins in training
+NearDuplicate = dict[int, set[int]]  # for each flagged test image, its twins in training
 
 
 def search(
     tools: Sequence[str], train: Sequence[Image.Image], test: Sequence[Image.Image]
-) -> dict[str, tuple[Twins, float, int]]:
+) -> dict[str, tuple[NearDuplicate, float, int]]:
     """Return what each tool finds, its seconds, and its peak memory."""
     results = {}
     with tempfile.TemporaryDirectory() as scratch:
@@ -74,7 +74,7 @@ def search(
                 image.save(folder / split / f"{index}.png")
         for tool in tools:
             seconds, memory = measure(PROGRAM.format(TOOLS[tool]), folder, HERE)
-            twins: Twins = defaultdict(set)
+            twins: NearDuplicate = defaultdict(set)
             for group in json.loads(folder.with_suffix(".json").read_text()):
                 members = [(path.parent.name, int(path.stem)) for path in map(Path, group)]
                 in_training = {index for split, index in members if split == "train"}

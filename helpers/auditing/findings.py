@@ -45,7 +45,7 @@ class Item(NamedTuple):
         return label
 
 
-class Example(NamedTuple):
+class Issue(NamedTuple):
     """One case of a kind, in words, and the samples that it is about."""
 
     kind: Kind
@@ -67,7 +67,7 @@ class Finding:
     kind: str
     count: int
     _about: Kind = field(repr=False)
-    _examples: list[Example] = field(repr=False)
+    _examples: list[Issue] = field(repr=False)
 
     @property
     def message(self) -> str:
@@ -104,10 +104,10 @@ class Result:
 
 
 def collect(
-    examples: Iterable[Example], kinds: Sequence[Kind]
+    examples: Iterable[Issue], kinds: Sequence[Kind]
 ) -> tuple[list[Finding], list[Finding]]:
     """Group the examples by kind, in the order of ``kinds``. Return the faults and the notes."""
-    examples_of: dict[Kind, list[Example]] = {kind: [] for kind in kinds}
+    examples_of: dict[Kind, list[Issue]] = {kind: [] for kind in kinds}
     for example in examples:
         examples_of[example.kind].append(example)
     faults, notes = [], []

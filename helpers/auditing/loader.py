@@ -8,7 +8,7 @@ from torch.utils import data
 
 from ..errors import DataError, counted
 from .epochs import Epoch, Run, has_indices, run_epoch, with_batches
-from .findings import Example, collect
+from .findings import Issue, collect
 from .loader_checks import CHECKS
 from .report import Report
 from .snapshot import Snapshot
@@ -46,7 +46,7 @@ def audit_loader(
         if not first.digests:
             raise DataError("The loader gave no batch. Check its dataset's length, and drop_last.")
         run = Run(loader, first, run_epoch(watched), train, reference, before)
-        examples: list[Example] = []
+        examples: list[Issue] = []
         for module in CHECKS:
             examples += module.check(run)
     finally:

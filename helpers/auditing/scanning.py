@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import DataError, shortened
-from ..formats.common.images import is_deep, open_image
+from ..formats.common.images import is_high_bit_depth, open_image
 from ..samples import NO_LABEL, Samples
 from .near.windows import SIDE
 
@@ -112,7 +112,7 @@ def picture_of(samples: Samples, index: int) -> Image.Image | None:
 
 def _in_8_bits(image: Image.Image | np.ndarray) -> Image.Image:
     """Stretch deeper values, whatever their range, from black to white."""
-    if isinstance(image, Image.Image) and not is_deep(image):
+    if isinstance(image, Image.Image) and not is_high_bit_depth(image):
         return image
     values = np.nan_to_num(np.asarray(image, np.float64), posinf=0, neginf=0)
     if values.ndim == 3 and values.shape[2] not in (3, 4):
@@ -139,7 +139,7 @@ def _file_facts(path: str, near: bool) -> Facts:
             return Facts(fault="missing")
         reason = str(error.__cause__ or error).replace(repr(path), "").replace(path, "it")
         return Facts(fault="unreadable", reason=reason.strip())
-    if is_deep(opened.stored):  # in 8 bits, two dim images could come out the same
+    if is_high_bit_depth(opened.stored):  # in 8 bits, two dim images could come out the same
         facts = _facts(opened.stored, opened.stored.mode, near)
         return facts._replace(is_nearly_black=opened.is_nearly_black)
     return _facts(opened.image, opened.stored.mode, near)

@@ -10,7 +10,7 @@ from ..formats.common.images import nearly_black_warning
 from ..samples import Problem, Samples
 from ..workers import stopping
 from .checks import CHECKS
-from .findings import Example, collect
+from .findings import Issue, collect
 from .report import Report
 from .scanning import Scanned, scan
 
@@ -52,7 +52,7 @@ def audit_splits(
                 _remark_on_small_images(split)
             scanned.append(split)
 
-    examples: list[Example] = []
+    examples: list[Issue] = []
     for module in CHECKS:
         examples += module.check(scanned)
     findings, notes = collect(examples, [kind for module in CHECKS for kind in module.KINDS])

@@ -1,6 +1,6 @@
 """The checks on data, in the order of the report.
 
-Each module has ``KINDS``, and ``check(splits)``, which yields an ``Example`` for each case.
+Each module has ``KINDS``, and ``check(splits)``, which yields an ``Issue`` for each case.
 """
 
 from . import (

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned
 
 MODES = Kind("modes", "Different modes")
@@ -12,7 +12,7 @@ BLANK = Kind("blank", "Images of a single colour")
 KINDS = [MODES, SIZES, BLANK]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     modes: Counter[str] = Counter()
     sizes: Counter[tuple[int, ...]] = Counter()
     for split in splits:
@@ -23,10 +23,10 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
             sizes[facts.size] += 1
             if facts.is_blank:
                 item = Item(split.samples, index)
-                yield Example(BLANK, str(item), [item])
+                yield Issue(BLANK, str(item), [item])
     if len(modes) > 1:
         for mode, count in modes.most_common():
-            yield Example(MODES, f"{mode}: {count:,}")
+            yield Issue(MODES, f"{mode}: {count:,}")
     if len(sizes) > 1:
         for (width, height), count in sizes.most_common():
-            yield Example(SIZES, f"{width} x {height}: {count:,}")
+            yield Issue(SIZES, f"{width} x {height}: {count:,}")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...errors import counted, first_few, quoted, shortened
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 from ..scanning import Scanned, training_split
 from .labels import bad_labels
 
@@ -18,26 +18,26 @@ KINDS = [CLASS_COUNTS, EMPTY_CLASSES, RARE_CLASSES, UNLABELLED]
 _MOST_CLASSES_TO_LIST = 10
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     training = training_split(splits)
     for split in splits:
         name = split.samples.name
         if not split.is_labelled:
             read = sum(1 for _ in split.labels_read())
             if read:
-                yield Example(UNLABELLED, name, weight=read)
+                yield Issue(UNLABELLED, name, weight=read)
             continue
         counts = _count_classes(split, training)
         if not counts:  # labels that are no classes, such as numbers to predict
             continue
-        yield Example(CLASS_COUNTS, f"{name}: {_summary(counts)}", weight=counts.total())
+        yield Issue(CLASS_COUNTS, f"{name}: {_summary(counts)}", weight=counts.total())
         for class_name in split.samples.classes:
             if class_name not in counts:
-                yield Example(EMPTY_CLASSES, f"{name}: {quoted(class_name)}")
+                yield Issue(EMPTY_CLASSES, f"{name}: {quoted(class_name)}")
         usual = statistics.median_high(counts.values())
         for label, count in counts.items():
             if count < usual / 10:
-                yield Example(RARE_CLASSES, f"{name}: {shortened(repr(label))} has {count:,}")
+                yield Issue(RARE_CLASSES, f"{name}: {shortened(repr(label))} has {count:,}")
 
 
 def _count_classes(split: Scanned, training: Scanned) -> Counter[int | str]:

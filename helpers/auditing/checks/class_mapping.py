@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...errors import quoted
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 from ..scanning import Scanned, training_split
 
 CLASS_MAPPING = Kind(
@@ -15,12 +15,12 @@ CLASS_MAPPING = Kind(
 KINDS = [CLASS_MAPPING]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     training = training_split(splits)
     for split in splits:
         if split.is_labelled:
             for difference in differences(split, training):
-                yield Example(CLASS_MAPPING, f"{split.samples.name}: {difference}")
+                yield Issue(CLASS_MAPPING, f"{split.samples.name}: {difference}")
 
 
 def differences(split: Scanned, training: Scanned) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned
 
 DUPLICATE = Kind(
@@ -26,14 +26,14 @@ LEAK = Kind(
 KINDS = [DUPLICATE, LABEL_CONFLICT, LEAK]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     first_seen: dict[bytes, Item] = {}
     for split in splits:
         refused = split.indices_with("bad-label")
         for digest, indices in split.identical_groups().items():
             items = [Item(split.samples, index) for index in indices]
             if len(items) > 1:
-                yield Example(DUPLICATE, " = ".join(str(item) for item in items), items)
+                yield Issue(DUPLICATE, " = ".join(str(item) for item in items), items)
                 yield from _conflict(
                     split, [item for item in items if item.position not in refused]
                 )
@@ -41,13 +41,13 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
                 first_seen[digest] = items[0]
                 continue
             for item in items:
-                yield Example(LEAK, f"{item} = {first_seen[digest]}", [item, first_seen[digest]])
+                yield Issue(LEAK, f"{item} = {first_seen[digest]}", [item, first_seen[digest]])
 
 
-def _conflict(split: Scanned, items: list[Item]) -> Iterator[Example]:
+def _conflict(split: Scanned, items: list[Item]) -> Iterator[Issue]:
     labels = [split.labels[item.position] for item in items]
     if len(set(labels)) > 1:
         parts = []
         for item, label in zip(items, labels, strict=True):
             parts.append(f"{item} is {split.quote(label)}")
-        yield Example(LABEL_CONFLICT, ", ".join(parts), items)
+        yield Issue(LABEL_CONFLICT, ", ".join(parts), items)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned
 
 MISSING = Kind(
@@ -20,14 +20,14 @@ UNREADABLE = Kind(
 KINDS = [MISSING, UNREADABLE]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     for split in splits:
         for problem in split.samples.problems_of("missing"):
             if problem.reason:  # the reader suspects the folder
-                yield Example(MISSING, f"{split.samples.name}: {problem.reason}", weight=0)
+                yield Issue(MISSING, f"{split.samples.name}: {problem.reason}", weight=0)
         for index, facts in enumerate(split.facts):
             if not facts.fault:
                 continue
             item = Item(split.samples, index)
             text = f"{item} ({facts.reason})" if facts.reason else str(item)
-            yield Example(MISSING if facts.fault == "missing" else UNREADABLE, text, [item])
+            yield Issue(MISSING if facts.fault == "missing" else UNREADABLE, text, [item])

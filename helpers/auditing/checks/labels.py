@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...errors import shortened
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned, training_split
 from .class_mapping import differences
 
@@ -21,12 +21,12 @@ _MOST_UNEVEN_CLASSES = 20  # more whole numbers than this, some far rarer, may w
 _MOST_MARKS = 2  # for "no label", like -1; more negative numbers are amounts, like temperatures
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     training = training_split(splits)
     for split in splits:
         for index, reason in sorted(bad_labels(split, training).items()):
             item = Item(split.samples, index)
-            yield Example(BAD_LABEL, f"{item} ({reason})", [item])
+            yield Issue(BAD_LABEL, f"{item} ({reason})", [item])
 
 
 def bad_labels(split: Scanned, training: Scanned) -> dict[int, str]:

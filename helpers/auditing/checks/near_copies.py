@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..grouping import joined
 from ..near.finding import near_copies
-from ..near.judging import Twins
+from ..near.judging import NearDuplicate
 from ..near.windows import SIDE
 from ..scanning import Facts, Scanned
 
@@ -32,7 +32,7 @@ class Picture(NamedTuple):
     items: list[Item]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     pictures: list[Picture] = []
     ranges = []
     for number, split in enumerate(splits):
@@ -54,7 +54,7 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
     yield from _leaks(between, pictures)
     for group in sorted(sorted(group) for group in joined(within)):
         items = [item for position in group for item in pictures[position].items]
-        yield Example(NEAR_COPIES, " ~ ".join(str(item) for item in items), items)
+        yield Issue(NEAR_COPIES, " ~ ".join(str(item) for item in items), items)
 
 
 def _pictures(split: Scanned, number: int) -> Iterator[Picture]:
@@ -64,7 +64,7 @@ def _pictures(split: Scanned, number: int) -> Iterator[Picture]:
             yield Picture(number, facts, [Item(split.samples, index) for index in indices])
 
 
-def _leaks(between: list[Twins], pictures: list[Picture]) -> Iterator[Example]:
+def _leaks(between: list[NearDuplicate], pictures: list[Picture]) -> Iterator[Issue]:
     first_split_of: dict[bytes, int] = {}
     for picture in pictures:
         first_split_of.setdefault(picture.facts.digest, picture.split_number)
@@ -80,4 +80,4 @@ def _leaks(between: list[Twins], pictures: list[Picture]) -> Iterator[Example]:
         best = min(found, key=lambda one: (pictures[one.earlier].split_number, -one.agreement))
         twin = pictures[best.earlier].items[0]
         for item in picture.items:
-            yield Example(NEAR_LEAK, f"{item} ~ {twin}", [item, twin])
+            yield Issue(NEAR_LEAK, f"{item} ~ {twin}", [item, twin])

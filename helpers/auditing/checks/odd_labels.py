@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...formats.common.odd_labels import odd_names, too_many_classes
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned, training_split
 
 ODD_LABELS = Kind(
@@ -17,7 +17,7 @@ ODD_LABELS = Kind(
 KINDS = [ODD_LABELS]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     names = {name for split in splits for name in _names_in_use(split)}
     training = training_split(splits)
     oddities = odd_names(sorted(names))
@@ -30,7 +30,7 @@ def check(splits: list[Scanned]) -> Iterator[Example]:
             items_of[split.name_of(label)].append(Item(split.samples, index))
     for oddity in oddities:
         items = [item for name in oddity.classes for item in items_of[name]]
-        yield Example(ODD_LABELS, oddity.text, items, weight=len(oddity.classes))
+        yield Issue(ODD_LABELS, oddity.text, items, weight=len(oddity.classes))
 
 
 def _names_in_use(split: Scanned) -> list[str]:

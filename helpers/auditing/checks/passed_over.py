@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..findings import Example, Item, Kind
+from ..findings import Issue, Item, Kind
 from ..scanning import Scanned
 
 SKIPPED = Kind(
@@ -17,9 +17,9 @@ NOT_CHECKED = Kind("not-checked", "Things that the audit recognised and does not
 KINDS = [SKIPPED, CLUTTER, NOT_CHECKED]
 
 
-def check(splits: list[Scanned]) -> Iterator[Example]:
+def check(splits: list[Scanned]) -> Iterator[Issue]:
     for kind in KINDS:
         for split in splits:
             for problem in split.samples.problems_of(kind.name):
                 items = [Item(split.samples, index) for index in problem.indices]
-                yield Example(kind, problem.message, items)
+                yield Issue(kind, problem.message, items)

@@ -1,6 +1,6 @@
 """The checks on a loader, in the order of the report. Unlike those on data, they need torch.
 
-Each module has ``KINDS``, and ``check(run)``, which yields an ``Example`` for each case. One whose
+Each module has ``KINDS``, and ``check(run)``, which yields an ``Issue`` for each case. One whose
 weight is 0 is no case.
 """
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import torch
 
 from ..epochs import Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 BLANK_BATCHES = Kind(
     "blank-batches",
@@ -22,7 +22,7 @@ _TOO_LARGE_A_SHARE = 0.1
 _FEWEST_BLANKS = 4
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     epoch = run.first
     counts = Counter(digest for digest in epoch.digests if digest in epoch.flat)
     if not epoch.has_images or not counts or _is_placeholder(run):
@@ -34,7 +34,7 @@ def check(run: Run) -> Iterator[Example]:
         is_all_blank = digests.count(blank) == len(digests) >= _FEWEST_BLANKS
         batches += is_all_blank or (is_common and blank in digests)
     text = f"{count:,} of {len(epoch.digests):,} images are one and the same colour"
-    yield Example(BLANK_BATCHES, text, weight=batches)
+    yield Issue(BLANK_BATCHES, text, weight=batches)
 
 
 def _is_placeholder(run: Run) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...items import as_array, transform_steps
 from ..epochs import Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 CLIPPED = Kind(
     "clipped",
@@ -27,13 +27,13 @@ _CLIPPING_TRANSFORMS = (
 _FEWEST_ZEROS, _FEWEST_PARTLY_ZERO, _MOST_EXTREMES = 0.18, 0.08, 0.85
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     images = run.first.images
     if not images.lows:
         return
     steps = list(transform_steps(getattr(run.loader, "dataset", None)))
     if name := _clipping_after_normalize(steps):
-        yield Example(CLIPPED, f"{name} comes after Normalize", weight=len(images.lows))
+        yield Issue(CLIPPED, f"{name} comes after Normalize", weight=len(images.lows))
         return
     if steps and all(_is_understood(step) for step in steps):
         return
@@ -42,7 +42,7 @@ def check(run: Run) -> Iterator[Example]:
     has_colour_cut = partly_zero > _FEWEST_PARTLY_ZERO and zeros + ones < _MOST_EXTREMES
     if (lows == 0).all() and (highs == 1).all() and zeros > _FEWEST_ZEROS and has_colour_cut:
         text = f"{zeros + ones:.0%} of the values are exactly 0 or 1"
-        yield Example(CLIPPED, text, weight=len(images.lows))
+        yield Issue(CLIPPED, text, weight=len(images.lows))
 
 
 def _clipping_after_normalize(steps: list[Any]) -> str | None:

@@ -9,7 +9,7 @@ from torch.utils import data
 
 from ...errors import first_few
 from ..epochs import Epoch, Run, run_epoch
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 MISSED = Kind(
     "missed-samples",
@@ -34,7 +34,7 @@ KINDS = [MISSED, REPEATED, SAMPLING, CUT_SHORT]
 _TOO_MANY_COPIES = 0.2  # a smaller share of the samples may be true duplicates in the data
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     if run.is_endless:
         yield from _repeats_between_workers(run)
     elif run.first.indices is None:
@@ -47,10 +47,10 @@ def check(run: Run) -> Iterator[Example]:
         text = "missed samples were not looked for"
         if run.is_endless:
             text = "it may be endless, so missed and repeated samples and order were not looked at"
-        yield Example(CUT_SHORT, text, weight=len(run.first.digests))
+        yield Issue(CUT_SHORT, text, weight=len(run.first.digests))
 
 
-def _by_index(run: Run) -> Iterator[Example]:
+def _by_index(run: Run) -> Iterator[Issue]:
     loader, first = run.loader, run.first
     sampler = getattr(loader.batch_sampler, "sampler", loader.batch_sampler)
     wanted: Any = []
@@ -64,34 +64,32 @@ def _by_index(run: Run) -> Iterator[Example]:
         missed = [index for index in wanted if index not in counts]
 
     if len(counts) >= 10 and len(set(first.digests)) == 1 and not first.flat:
-        yield Example(REPEATED, "every index gives the same image", weight=len(first.digests) - 1)
+        yield Issue(REPEATED, "every index gives the same image", weight=len(first.digests) - 1)
         return
     is_weighted = isinstance(sampler, data.WeightedRandomSampler)
     if is_weighted and len(sampler.weights) != len(wanted):
         weights = f"{len(sampler.weights):,} weights for {len(wanted):,} samples"
         text = f"the sampler has {weights}; it needs one for each"
-        yield Example(MISSED, text, weight=len(missed))
+        yield Issue(MISSED, text, weight=len(missed))
         return
     if is_weighted and run.is_training:
         text = "a WeightedRandomSampler draws some samples in place of others"
-        yield Example(SAMPLING, text, weight=len(missed))
+        yield Issue(SAMPLING, text, weight=len(missed))
         return
 
     is_meant = getattr(sampler, "num_replicas", 1) > 1 or _is_drop_last(run, len(missed))
-    yield Example(
-        SAMPLING if is_meant else MISSED, f"items {first_few(missed)}", weight=len(missed)
-    )
+    yield Issue(SAMPLING if is_meant else MISSED, f"items {first_few(missed)}", weight=len(missed))
     repeated = [index for index, count in counts.items() if count > 1]
-    yield Example(REPEATED, f"items {first_few(repeated)}", weight=counts.total() - len(counts))
+    yield Issue(REPEATED, f"items {first_few(repeated)}", weight=counts.total() - len(counts))
 
 
-def _repeats_between_workers(run: Run) -> Iterator[Example]:
+def _repeats_between_workers(run: Run) -> Iterator[Issue]:
     """Workers take turns, so if each runs the same stream, the first few batches are equal."""
     workers = getattr(run.loader, "num_workers", 0)
     first, *others = islice(run.first.digests_by_batch(), max(workers, 1))
     if len(set(first) - run.first.flat) > 1 and others and all(first == other for other in others):
         repeats = len(run.first.digests) * len(others) // workers
-        yield Example(REPEATED, "every worker gives the same samples", weight=repeats)
+        yield Issue(REPEATED, "every worker gives the same samples", weight=repeats)
 
 
 def _expected_count(loader: Any) -> int | None:
@@ -108,7 +106,7 @@ def _expected_count(loader: Any) -> int | None:
     return None
 
 
-def _repeats_by_content(epoch: Epoch, expected: int | None) -> Iterator[Example]:
+def _repeats_by_content(epoch: Epoch, expected: int | None) -> Iterator[Issue]:
     """With no indices, go by counts and pixels."""
     seen = len(epoch.digests)
     telling = [digest for digest in epoch.digests if digest not in epoch.flat]
@@ -119,21 +117,21 @@ def _repeats_by_content(epoch: Epoch, expected: int | None) -> Iterator[Example]
         if telling[-count:] == telling[:count]:
             wrapped = count
     if expected is not None and seen > expected:
-        yield Example(REPEATED, f"{seen:,} samples came from {expected:,}", weight=seen - expected)
+        yield Issue(REPEATED, f"{seen:,} samples came from {expected:,}", weight=seen - expected)
     elif wrapped and expected is None:
-        yield Example(REPEATED, "the epoch ends with the samples that began it", weight=wrapped)
+        yield Issue(REPEATED, "the epoch ends with the samples that began it", weight=wrapped)
     elif copies > len(telling) * _TOO_MANY_COPIES and not are_tokens:
-        yield Example(REPEATED, "their pixels are identical; audit the dataset too", weight=copies)
+        yield Issue(REPEATED, "their pixels are identical; audit the dataset too", weight=copies)
 
 
-def _missed_by_count(run: Run, expected: int | None) -> Iterator[Example]:
+def _missed_by_count(run: Run, expected: int | None) -> Iterator[Issue]:
     first, second = len(run.first.digests), len(run.second.digests)
     if expected is None:
         expected = max(first, second)
     missed = max(expected - min(first, second), 0)
     is_meant = getattr(run.loader, "world_size", 1) > 1 or _is_drop_last(run, missed)
     text = f"the epochs had {first:,} and {second:,} samples, of {expected:,}"
-    yield Example(SAMPLING if is_meant else MISSED, text, weight=missed)
+    yield Issue(SAMPLING if is_meant else MISSED, text, weight=missed)
 
 
 def _is_drop_last(run: Run, missed: int) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import quoted
 from ...items import classes_of
 from ..epochs import Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 FLOAT64 = Kind(
     "float64",
@@ -33,21 +33,21 @@ KINDS = [FLOAT64, TEXT_LABELS, FLOAT_LABELS]
 _MOST_UNNAMED_CLASSES = 20  # more whole numbers than this may well be ages or counts
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     doubles = sum(dtype == np.float64 for dtype in run.first.dtypes)
-    yield Example(FLOAT64, f"of {len(run.first.dtypes):,}", weight=doubles)
+    yield Issue(FLOAT64, f"of {len(run.first.dtypes):,}", weight=doubles)
     yield from _text_labels(run)
     yield from _float_labels(run)
 
 
-def _text_labels(run: Run) -> Iterator[Example]:
+def _text_labels(run: Run) -> Iterator[Issue]:
     texts = [text for batch in run.first.text_labels for text in batch]
     # Classes repeat. File names and captions, which rightly stay text, do not.
     if texts and len(set(texts)) <= len(texts) / 2 and not run.is_endless:
-        yield Example(TEXT_LABELS, f"such as {quoted(texts[0])}", weight=len(run.first.text_labels))
+        yield Issue(TEXT_LABELS, f"such as {quoted(texts[0])}", weight=len(run.first.text_labels))
 
 
-def _float_labels(run: Run) -> Iterator[Example]:
+def _float_labels(run: Run) -> Iterator[Issue]:
     batches = [labels for labels in run.first.labels if labels.dtype.kind == "f"]
     if not batches or any(labels.ndim > 1 for labels in batches):
         return
@@ -59,7 +59,7 @@ def _float_labels(run: Run) -> Iterator[Example]:
     is_few_and_even = len(values) <= _MOST_UNNAMED_CLASSES and counts.min() >= counts.max() / 3
     if is_few_and_even or _names_classes(run):
         text = f"they are {batches[0].dtype}, 0 to {values[-1]:.0f}"
-        yield Example(FLOAT_LABELS, text, weight=len(batches))
+        yield Issue(FLOAT_LABELS, text, weight=len(batches))
 
 
 def _names_classes(run: Run) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..epochs import Epoch, Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 DIFFERENT_SCALE = Kind(
     "different-scale",
@@ -27,16 +27,16 @@ _TOO_LARGE_A_RATIO = 1.6  # of two stds; the two most usual ways to normalise ar
 _STANDARD_ERRORS = 5
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     if run.like is None or not run.first.moments[0] or not run.like.moments[0]:
         return
     batches = len(run.first.batch_sizes)
     if _scales_differ(run.first, run.like):
         text = f"here {_describe(run.first)}; in training {_describe(run.like)}"
-        yield Example(DIFFERENT_SCALE, text, weight=batches)
+        yield Issue(DIFFERENT_SCALE, text, weight=batches)
     elif _channels_are_swapped(run.first, run.like):
         text = f"the channels' means are {_means(run.first)}, and in training {_means(run.like)}"
-        yield Example(SWAPPED_CHANNELS, text, weight=batches)
+        yield Issue(SWAPPED_CHANNELS, text, weight=batches)
 
 
 def _mean_and_std(epoch: Epoch) -> tuple[float, float]:

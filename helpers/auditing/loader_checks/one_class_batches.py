@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..epochs import Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 ONE_CLASS_BATCHES = Kind(
     "one-class-batches",
@@ -17,7 +17,7 @@ ONE_CLASS_BATCHES = Kind(
 KINDS = [ONE_CLASS_BATCHES]
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     batches = []
     for labels in run.first.labels:
         if len(labels) > 1 and np.array_equal(labels, labels.round()):
@@ -32,4 +32,4 @@ def check(run: Run) -> Iterator[Example]:
     single = sum(bool((labels == labels[0]).all()) for labels in batches)
     if single >= beyond_chance and single >= len(batches) / 4:
         text = f"of {len(batches):,}; chance would give {by_chance:.0f}"
-        yield Example(ONE_CLASS_BATCHES, text, weight=single)
+        yield Issue(ONE_CLASS_BATCHES, text, weight=single)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..epochs import Epoch, Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 SAME_ORDER = Kind(
     "same-order",
@@ -23,7 +23,7 @@ _FEWEST_SAMPLES = 10
 _FEWEST_LABEL_CHANGES = 30
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     count = len(run.first.digests)
     if not run.is_training or run.is_endless or count < _FEWEST_SAMPLES:
         return
@@ -34,7 +34,7 @@ def check(run: Run) -> Iterator[Example]:
         is_same, shuffles = _judge_by_content(run)
     if is_same:
         kind = SAME_ORDER if shuffles else NOT_SHUFFLED
-        yield Example(kind, "both epochs had one order", weight=count)
+        yield Issue(kind, "both epochs had one order", weight=count)
 
 
 def _judge_by_content(run: Run) -> tuple[bool, bool]:

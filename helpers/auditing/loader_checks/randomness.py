@@ -8,7 +8,7 @@ import numpy as np
 
 from ...items import transform_is_random
 from ..epochs import Run, run_epoch, with_batches
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 from .stored_data import drifting_samples
 
 SAME_AUGMENTATION = Kind(
@@ -31,13 +31,13 @@ _REPEATS = 4
 _FEWEST_CHANGES = 12  # with fewer, two workers or two epochs could agree by luck
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     examples = [example for example in _examples(run) if example.weight]
     if examples and not drifting_samples(run):  # which also makes images differ, and is the cause
         yield from examples
 
 
-def _examples(run: Run) -> Iterator[Example]:
+def _examples(run: Run) -> Iterator[Issue]:
     if run.first.indices is None:
         yield from _compare_epochs(run)
         return
@@ -49,16 +49,16 @@ def _examples(run: Run) -> Iterator[Example]:
     if not run.is_training:
         changed = differs.any(axis=(0, 1, 2))
         text = f"of {changed.size} that were tried"
-        yield Example(RANDOM_TRANSFORM, text, weight=int(changed.sum()))
+        yield Issue(RANDOM_TRANSFORM, text, weight=int(changed.sum()))
     elif differs[0, :, 0].sum() >= _FEWEST_CHANGES:
         has_workers = digests.shape[2] > 1
         if has_workers and (digests == digests[:, :, :1]).all():
-            yield Example(SAME_AUGMENTATION, "every worker draws the same")
+            yield Issue(SAME_AUGMENTATION, "every worker draws the same")
         if np.array_equal(digests[0], digests[1]):
-            yield Example(SAME_AUGMENTATION, "every epoch draws the same")
+            yield Issue(SAME_AUGMENTATION, "every epoch draws the same")
     elif not differs.any() and transform_is_random(run.loader.dataset):
         text = "the transform is random, but each image always comes out the same"
-        yield Example(SAME_AUGMENTATION, text)
+        yield Issue(SAME_AUGMENTATION, text)
 
 
 def _probe(run: Run) -> np.ndarray | None:
@@ -82,7 +82,7 @@ def _probe(run: Run) -> np.ndarray | None:
     return digests.swapaxes(2, 3).reshape(2, _REPEATS, workers, -1)
 
 
-def _compare_epochs(run: Run) -> Iterator[Example]:
+def _compare_epochs(run: Run) -> Iterator[Issue]:
     """With no indices to ask for, all that can be seen is whether the same images come again."""
     first, second = run.first.digests, run.second.digests
     if not run.first.is_whole or len(first) != len(second):
@@ -91,6 +91,6 @@ def _compare_epochs(run: Run) -> Iterator[Example]:
         return  # a sequence's padding depends on its neighbours in the batch
     changed = (Counter(first) - Counter(second)).total()
     if not run.is_training:
-        yield Example(RANDOM_TRANSFORM, f"of {len(first):,}", weight=changed)
+        yield Issue(RANDOM_TRANSFORM, f"of {len(first):,}", weight=changed)
     elif not changed and transform_is_random(getattr(run.loader, "dataset", None)):
-        yield Example(SAME_AUGMENTATION, "every epoch has the same images")
+        yield Issue(SAME_AUGMENTATION, "every epoch has the same images")

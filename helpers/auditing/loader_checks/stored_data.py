@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..epochs import Run, run_epoch, with_batches
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 STORED_DATA_CHANGES = Kind(
     "stored-data-changes",
@@ -17,9 +17,9 @@ KINDS = [STORED_DATA_CHANGES]
 _SAMPLES_TO_PROBE = 16
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     count = drifting_samples(run)
-    yield Example(STORED_DATA_CHANGES, "of the first few that were tried", weight=count)
+    yield Issue(STORED_DATA_CHANGES, "of the first few that were tried", weight=count)
 
 
 def drifting_samples(run: Run) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..epochs import Run
-from ..findings import Example, Kind
+from ..findings import Issue, Kind
 
 NOT_FINITE = Kind(
     "not-finite",
@@ -40,12 +40,10 @@ _LARGEST_VALUE = 30
 _SMALLEST_SPAN = 0.05
 
 
-def check(run: Run) -> Iterator[Example]:
+def check(run: Run) -> Iterator[Issue]:
     epoch, images = run.first, run.first.images
-    yield Example(NOT_FINITE, f"of {len(epoch.batch_sizes):,}", weight=epoch.not_finite)
-    yield Example(
-        CHANNELS_LAST, f"a batch has the shape {images.shape}", weight=images.channels_last
-    )
+    yield Issue(NOT_FINITE, f"of {len(epoch.batch_sizes):,}", weight=epoch.not_finite)
+    yield Issue(CHANNELS_LAST, f"a batch has the shape {images.shape}", weight=images.channels_last)
     if not images.lows:
         return
     lows, highs = images.channel_ranges()
@@ -54,6 +52,6 @@ def check(run: Run) -> Iterator[Example]:
     is_blank = set(epoch.digests) <= epoch.flat  # which has a check of its own
     is_too_narrow = (highs - lows).max() < _SMALLEST_SPAN and not is_blank
     if is_too_wide and highs.max() > _LARGEST_VALUE:
-        yield Example(UNSCALED, text, weight=len(images.lows))
+        yield Issue(UNSCALED, text, weight=len(images.lows))
     elif is_too_wide or is_too_narrow:
-        yield Example(SCALED_TWICE, text, weight=len(images.lows))
+        yield Issue(SCALED_TWICE, text, weight=len(images.lows))

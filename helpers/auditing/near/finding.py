@@ -9,14 +9,16 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...workers import stopping
-from .judging import Twins, twins_among
+from .judging import NearDuplicate, twins_among
 from .search import IMAGES_AT_ONCE, Search, pieces
 
 _QUIET_SECONDS = 5
 _MOST_THREADS = 8  # each needs memory, and they take turns at the Python between the products
 
 
-def near_copies(thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[range]) -> list[Twins]:
+def near_copies(
+    thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[range]
+) -> list[NearDuplicate]:
     """Return the twins. Each split is searched by itself, so that a burst in one hides no leak."""
     search = Search(thumbnails)
     jobs = []
@@ -24,7 +26,7 @@ def near_copies(thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[rang
         for earlier in filter(None, splits[: number + 1]):
             jobs += [(rows, earlier) for rows in pieces(later, IMAGES_AT_ONCE)]
 
-    def run(job: tuple[slice, range]) -> list[Twins]:
+    def run(job: tuple[slice, range]) -> list[NearDuplicate]:
         return twins_among(search.proposals(*job), search, thumbnails, sizes)
 
     # Our threads share out all of the work. NumPy's own would share only the matrix products.

@@ -25,7 +25,7 @@ _FEW, _CROWD = 10, 80  # images; a burst of fewer than 80 is not taken for a cro
 _MOST_IMAGES_TO_POLL = 20_000
 
 
-class Twins(NamedTuple):
+class NearDuplicate(NamedTuple):
     later: int
     earlier: int
     agreement: float
@@ -33,7 +33,7 @@ class Twins(NamedTuple):
 
 def twins_among(
     pairs: Proposals, search: Search, thumbnails: np.ndarray, sizes: np.ndarray
-) -> list[Twins]:
+) -> list[NearDuplicate]:
     """Judge the pairs. ``sizes`` has each image's width and height, up to the thumbnail's."""
     if len(pairs.later) == 0:
         return []
@@ -63,7 +63,7 @@ def twins_among(
     left = left[agreement[left] > _needed_in_crowd(sketches, search.whole, patterns, grey_bits)]
 
     columns = (pairs.later, pairs.earlier, agreement)
-    return [Twins(*(column[index].item() for column in columns)) for index in left]
+    return [NearDuplicate(*(column[index].item() for column in columns)) for index in left]
 
 
 def _needed(values: np.ndarray, points: dict[float, float]) -> np.ndarray:

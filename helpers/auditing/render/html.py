@@ -3,7 +3,7 @@
 import jinja2
 
 from ...errors import printable
-from ..findings import Example, Result
+from ..findings import Issue, Result
 from .lines import examples_to_show, head
 from .thumbnails import thumbnail_address
 
@@ -52,6 +52,6 @@ def as_html(result: Result) -> str:
     )
 
 
-def _thumbnails(example: Example) -> list[str]:
+def _thumbnails(example: Issue) -> list[str]:
     sources = [thumbnail_address(item, 96, "PNG") for item in example.items[:_MOST_THUMBNAILS]]
     return [source for source in sources if source]

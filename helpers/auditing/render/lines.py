@@ -2,7 +2,7 @@
 
 from ...errors import counted
 from ...samples import Samples
-from ..findings import Example, Finding, Result
+from ..findings import Finding, Issue, Result
 
 _MOST_EXAMPLES = 8  # on screen; a message has them all
 
@@ -24,10 +24,10 @@ def remarks_on(split: Samples) -> list[str]:
     return [problem.message for problem in split.problems_of("remark")]
 
 
-def examples_to_show(finding: Finding, result: Result) -> list[Example]:
+def examples_to_show(finding: Finding, result: Result) -> list[Issue]:
     shown = finding._examples[:_MOST_EXAMPLES]
     hidden = len(finding._examples) - len(shown)
     if hidden:
         text = f"and {hidden:,} more; {result._where_the_rest_is} lists them all"
-        shown.append(Example(finding._about, text))
+        shown.append(Issue(finding._about, text))
     return shown

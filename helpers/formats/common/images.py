@@ -35,14 +35,14 @@ class Opened(NamedTuple):
     @property
     def is_nearly_black(self) -> bool:
         """Say whether a deep file uses so little of its range that 8 bits show almost nothing."""
-        return is_deep(self.stored) and 0 < np.asarray(self.stored).max() < _12_BITS
+        return is_high_bit_depth(self.stored) and 0 < np.asarray(self.stored).max() < _12_BITS
 
 
 def has_image_suffix(name: str) -> bool:
     return name[name.rfind(".") :].lower() in SUFFIXES
 
 
-def is_deep(image: Image.Image) -> bool:
+def is_high_bit_depth(image: Image.Image) -> bool:
     """Say whether a pixel has 16 or 32 bits."""
     return image.mode.startswith(("I", "F"))
 
@@ -68,7 +68,7 @@ def open_image(path: PathLike, mode: str = "RGB", header: Image.Image | None = N
             if stored.format != "JPEG" or "exif" in stored.info or "xmp" in stored.info:
                 ImageOps.exif_transpose(stored, in_place=True)
         image: Image.Image = stored
-        if is_deep(image):
+        if is_high_bit_depth(image):
             image = _to_8_bits(image)
         if image.has_transparency_data and not mode.endswith("A"):
             white = Image.new("RGBA", image.size, "white")
