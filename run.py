@@ -25,7 +25,7 @@ PROBE = "import sys, importlib.metadata as m; print(*map(m.version, sys.argv[1:]
 PROBE_SECONDS = 300
 IMPORTS = (
     "import torch, torchvision, pandas, matplotlib.figure, jupyterlab, helpers.__main__, "
-    "helpers.auditing.command, helpers.store.downloading"
+    "helpers.auditing.command, helpers.downloading"
 )
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
 

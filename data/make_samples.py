@@ -19,7 +19,8 @@ from studio import DEBIAN_FONT, Studio, write_lines
 from tables_sample import make_tables
 from text_sample import BOOKS, make_text
 
-from helpers.formats.mnist_csv import write_mnist_csv
+from helpers.downloading import write_mnist_csv
+from helpers.samples import Samples
 
 CIFAR10 = {
     "airplane": "✈🛩",
@@ -124,7 +125,8 @@ def make_mnist(samples: Path) -> None:
     for prefix, part in {"train": slice(4000), "t10k": slice(4000, None)}.items():
         write_idx(samples / "mnist" / f"{prefix}-images-idx3-ubyte.gz", images[part])
         write_idx(samples / "mnist" / f"{prefix}-labels-idx1-ubyte.gz", labels[part])
-    train, test = (images[:360], labels[:360]), (images[4000:4060], labels[4000:4060])
+    parts = (slice(360), slice(4000, 4060))
+    train, test = (Samples(images[part], list(labels[part]), [], "") for part in parts)
     write_mnist_csv(samples / "mnist-csv", train, test)
 
 

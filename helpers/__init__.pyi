@@ -2,6 +2,7 @@ from .auditing.datasets import audit as audit
 from .auditing.loader import audit_loader as audit_loader
 from .course.checks import check as check
 from .course.progress import progress as progress
+from .data import locate as locate
 from .datasets import AnnotatedImages as AnnotatedImages
 from .datasets import Cifar10 as Cifar10
 from .datasets import Cifar100 as Cifar100
@@ -9,6 +10,7 @@ from .datasets import CsvImages as CsvImages
 from .datasets import CsvPixels as CsvPixels
 from .datasets import Mnist as Mnist
 from .datasets import TinyImageNet as TinyImageNet
+from .downloading import download as download
 from .errors import DataError as DataError
 from .loaders.annotated import load_annotated as load_annotated
 from .loaders.device import pick_device as pick_device
@@ -23,5 +25,3 @@ from .loaders.ready_made import load_tiny_imagenet as load_tiny_imagenet
 from .show import imshow as imshow
 from .show import show_batch as show_batch
 from .stats import channel_stats as channel_stats
-from .store.downloading import download as download
-from .store.locating import locate as locate

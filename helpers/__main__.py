@@ -5,11 +5,11 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from .catalog import CATALOG
 from .course.lessons import copy_lessons, lesson_numbers, open_jupyterlab
 from .course.progress import progress
 from .course.saved_work import last_worked_on
 from .errors import DataError
-from .store.catalog import CATALOG
 
 MY_LESSONS = "my-lessons"
 
@@ -56,9 +56,9 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--path-column", metavar="C", help=f"a table's file names, {column}")
     audit.add_argument(
         "--label-column",
-        nargs="+",
+        nargs="*",
         metavar="C",
-        help=f"a table's labels, {column}; several are one-hot columns",
+        help=f"a table's labels, {column}; several are one-hot columns, and none means no labels",
     )
     audit.add_argument("--image-dir", metavar="DIR", help="the folder of a table's images")
     audit.add_argument("--encoding", metavar="E", help="a table's encoding, such as cp1251")
@@ -80,43 +80,8 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _print(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"  # a Windows pipe cannot spell every name
-    print(text.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def _audit(args: argparse.Namespace) -> int:
-    from .auditing.command import audit_paths
-    from .auditing.render.json import as_json
-    from .auditing.render.table import as_csv
-    from .auditing.saving import check_destinations, save
-
-    named = {"--csv": args.csv, "--html": args.html}
-    files = {option: Path(name).expanduser() for option, name in named.items() if name is not None}
-    check_destinations(files)
-    report = audit_paths(
-        args.paths,
-        path_column=args.path_column,
-        label_column=args.label_column,
-        image_dir=args.image_dir,
-        encoding=args.encoding,
-        near=not args.exact_only,
-    )
-    if "--csv" in files:
-        save(as_csv(report), files["--csv"])
-    if "--html" in files:
-        from .auditing.render.page import as_page
-
-        save(as_page(report), files["--html"])
-    if args.json:
-        print(as_json(report))
-    else:
-        _print(str(report))
-    return 1 if report.findings else 0
-
-
 def _download(names: list[str], source: str | None) -> int:
-    from .store.downloading import download
+    from .downloading import download
 
     for name in names:
         print(f"{name} is in {download(name, source=source)}")
@@ -139,13 +104,13 @@ def _start(rest: list[str], copy_only: bool) -> int:
     if copy_only:
         return 0
     lesson = last_worked_on(folder)
-    _print(f"Opening {lesson}. To carry on in the middle of a lesson, first run the cells above.")
+    print(f"Opening {lesson}. To carry on in the middle of a lesson, first run the cells above.")
     return open_jupyterlab(folder, lesson, rest)
 
 
 def _progress(folder: str, as_json: bool) -> int:
     summary = progress(folder)
-    _print(summary.as_json() if as_json else str(summary))
+    print(summary.as_json() if as_json else str(summary))
     return 0
 
 
@@ -173,7 +138,9 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "progress":
             return _progress(args.folder, args.json)
         if args.command == "audit":
-            return _audit(args)
+            from .auditing.command import run
+
+            return run(args)
         if args.command == "labs":
             return _labs(args.folder.expanduser(), args.lessons)
         return _download(args.names, args.source)
@@ -188,4 +155,6 @@ def main(argv: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    # A Windows pipe cannot spell every name.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(main())

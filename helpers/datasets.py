@@ -1,44 +1,28 @@
-"""Thin Dataset classes over the readers in ``formats``."""
+"""The Dataset classes. Each calls one reader, and keeps the ``Samples`` that it returns.
+
+MNIST, CIFAR and Tiny-ImageNet are read in ``published.py``, tables of files in ``tables.py``, and
+tables of pixels in ``pixel_tables.py``.
+"""
 
 import io
-import warnings
 from collections.abc import Callable, Collection, Sequence
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 from torch.utils.data import Dataset
 
-from .errors import DataError, counted, first_few, printable
-from .formats import annotations, cifar10, cifar100, label_table, mnist, pixel_table, tiny_imagenet
-from .formats.common.files import PathLike, absolute
-from .formats.common.images import nearly_black_warning, open_image
-from .formats.common.odd_labels import odd_names, too_many_classes
-from .formats.common.options import Column, Options
-from .formats.common.published import Layout
-from .samples import FAULTS, NO_LABEL, Problem, Samples
-from .store.locating import locate, without_samples_folder
+from .columns import Column, Columns
+from .data import find_set, without_samples_folder
+from .errors import DataError, counted, first_few, printable, warn
+from .files import PathLike, absolute
+from .images import nearly_black_warning, open_image
+from .labels import odd_classes
+from .pixel_tables import read_pixel_table
+from .published import read_cifar10, read_cifar100, read_mnist, read_tiny_imagenet, read_wnid_names
+from .samples import NO_LABEL, Samples
+from .tables import read_label_table
 
 Transform = Callable[[Any], Any] | None
-
-# What a message tells the user of a dataset to type.
-_SPELLING = {
-    "path_column": "path_column=",
-    "label_column": "label_column=",
-    "no_labels": "label_column=[]",
-    "image_dir": "image_dir=",
-    "classes": "classes=",
-    "encoding": "encoding=",
-}
-_ANNOTATIONS_SPELLING = {
-    "path_column": "CsvImages and its path_column=",
-    "label_column": "CsvImages and its label_column=",
-    "image_dir": "image_dir=",
-    "classes": "classes=",
-    "encoding": "encoding=",
-}
 
 
 class ImageDataset(Dataset[tuple[Any, ...]]):
@@ -47,7 +31,8 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
     def __init__(
         self, samples: Samples, split: str | None, transform: Transform, target_transform: Transform
     ) -> None:
-        _raise_or_warn(samples.problems)
+        if samples.errors:
+            raise DataError(samples.errors[0])
         self.classes: list[str] = samples.classes
         self.targets: list[int] = samples.targets
         self.transform = transform
@@ -81,17 +66,21 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
 
 
 class InMemory(ImageDataset):
+    """A dataset whose pixels are all in one array."""
+
     def __init__(
         self, samples: Samples, split: str | None, transform: Transform, target_transform: Transform
     ) -> None:
         super().__init__(samples, split, transform, target_transform)
-        self._pixels: NDArray[np.uint8] = samples.images
+        self._pixels = samples.images
 
     def _image(self, index: int) -> Image.Image:
         return Image.fromarray(self._pixels[index])
 
 
 class OnDisk(ImageDataset):
+    """A dataset that opens an image's file when that item is asked for."""
+
     def __init__(
         self,
         samples: Samples,
@@ -109,7 +98,7 @@ class OnDisk(ImageDataset):
         return self._open(index).copy()  # a plain image, which remembers no file
 
     def _images(self, indices: Sequence[int]) -> list[Image.Image]:
-        """Do each stage for all the files in turn: with small ones, that saves a quarter."""
+        """For TensorLoader. Do each stage for all the files in turn, which is faster."""
         contents = []
         for index in indices:
             with open(self.paths[index], "rb", buffering=0) as file:
@@ -121,58 +110,8 @@ class OnDisk(ImageDataset):
         opened = open_image(self.paths[index], self._mode, header)
         if not self._has_warned and opened.is_nearly_black:
             self._has_warned = True
-            warnings.warn(printable(nearly_black_warning(self.paths[index])), stacklevel=4)
+            warn(nearly_black_warning(self.paths[index]))
         return opened.image
-
-
-def _raise_or_warn(problems: list[Problem]) -> None:
-    """Raise the first fault. What was only passed over, or is only doubtful, gives a warning."""
-    remarks = [problem.message for problem in problems if problem.kind in ("remark", "skipped")]
-    for problem in problems:
-        if problem.kind in FAULTS:
-            # A remark, such as one on the encoding, may explain the fault.
-            raise DataError("\n".join([problem.message, *remarks[:2]]))
-    for remark in remarks:
-        warnings.warn(printable(remark), stacklevel=5)  # at the line that makes the dataset
-
-
-def _note_odd_labels(samples: Samples, options: Options) -> None:
-    if options.classes is not None:  # the user has said which classes they mean
-        return
-    names = [samples.classes[target] for target in sorted(set(samples.targets) - {None, NO_LABEL})]
-    oddities = odd_names(names) + too_many_classes(names, len(samples))
-    if oddities:
-        message = (
-            f"{samples.files[0]}: {first_few([oddity.text for oddity in oddities])}. Each is read "
-            "as a class of its own. Correct the labels, or list them in classes= if that is right."
-        )
-        samples.problems.append(Problem("remark", message))
-
-
-def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"{argument} must be one of {', '.join(choices)}, not {value!r}")
-
-
-def _class_names(classes: Sequence[str] | None) -> list[str] | None:
-    if classes is None:
-        return None
-    names = [str(name) for name in classes]
-    if isinstance(classes, str) or len(set(names)) < len(names):
-        raise ValueError(f"classes must be a list that names each class once, not {classes!r}")
-    return names
-
-
-def _folder(layout: Layout, root: PathLike | None) -> Path:
-    if root is None:
-        return locate(layout.name)
-    return layout.find(root)
-
-
-def _absolute_or_none(path: PathLike | None) -> Path | None:
-    if path is None:
-        return None
-    return absolute(path)
 
 
 class Mnist(InMemory):
@@ -192,7 +131,7 @@ class Mnist(InMemory):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("split", split, ("train", "test"))
-        samples = mnist.read_split(_folder(mnist.LAYOUT, root), split)
+        samples = read_mnist(find_set("mnist", root), split)
         super().__init__(samples, split, transform, target_transform)
 
 
@@ -213,7 +152,7 @@ class Cifar10(InMemory):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("split", split, ("train", "test"))
-        samples = cifar10.read_split(_folder(cifar10.LAYOUT, root), split)
+        samples = read_cifar10(find_set("cifar10", root), split)
         super().__init__(samples, split, transform, target_transform)
 
 
@@ -239,12 +178,12 @@ class Cifar100(InMemory):
     ) -> None:
         _check_choice("split", split, ("train", "test"))
         _check_choice("labels", labels, ("fine", "coarse", "both"))
-        labelled = cifar100.read_split(_folder(cifar100.LAYOUT, root), split)
+        folder = find_set("cifar100", root)
         self._coarse_targets = None
         if labels == "both":
-            self._coarse_targets = labelled["coarse"].targets
+            self._coarse_targets = read_cifar100(folder, split, "coarse").targets
             labels = "fine"
-        super().__init__(labelled[labels], split, transform, target_transform)
+        super().__init__(read_cifar100(folder, split, labels), split, transform, target_transform)
 
     def _labels(self, index: int) -> tuple[int, ...]:
         if self._coarse_targets is None:
@@ -271,29 +210,25 @@ class TinyImageNet(OnDisk):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("split", split, ("train", "val", "test"))
-        if wnids is not None and (isinstance(wnids, str) or not 0 < len(wnids) == len(set(wnids))):
-            raise ValueError(f"wnids must be a list that names each class once, not {wnids!r}")
-        folder = _folder(tiny_imagenet.LAYOUT, root)
-        if wnids is None:
-            wnids = tiny_imagenet.read_wnids(folder)
-        names = tiny_imagenet.read_names(folder, wnids)
-        samples = tiny_imagenet.read_split(folder, split, wnids)
+        folder = find_set("tiny-imagenet", root)
+        samples = read_tiny_imagenet(folder, split, _names("wnids", wnids))
+        self.wnids = samples.classes
+        samples.classes = read_wnid_names(folder, self.wnids)
         super().__init__(samples, split, transform, target_transform)
-        self.wnids = list(wnids)
-        self.classes = names
 
 
 class CsvImages(OnDisk):
     """Image files, listed with their labels in a table. Its ``repr`` says what was read.
 
     Args:
-        csv_path: The table. Its separator and its header are recognised.
-        image_dir: The folder that the names start from. By default the table's folder, the
-            folder named like the table, or the working directory: the first that has them all.
-            Absolute paths from another machine are looked for below it.
-        path_column: The column of file names, by name or position, if it is not obvious.
-        label_column: The column of labels, likewise; or a list of one-hot columns, whose
-            headings are the classes; or ``[]`` for no labels. With none, every label is -1.
+        csv_path: The table. Its separator and header are those under which it names files.
+        image_dir: A folder that holds the images, at any depth. By default the table's folder, or
+            else the folder named like the table, or else the one other folder beside it, or the
+            working directory, that has them.
+        path_column: The column of file names, by name or position, if several name files.
+        label_column: The column of labels, likewise, if it is not named like ``label``, ``class``
+            or ``target``; or a list of one-hot columns, whose names are the classes; or ``[]``
+            for no labels. With none, every label is -1.
         classes: The class names, in the order of their numbers. Pass the training set's to
             every other split. By default text labels are sorted, and numbers stay as they are.
         mode: The Pillow mode of every image, such as ``"RGB"``, or ``"L"`` for grey.
@@ -306,7 +241,7 @@ class CsvImages(OnDisk):
         image_dir: PathLike | None = None,
         *,
         path_column: Column | None = None,
-        label_column: Column | Sequence[Column] | None = None,
+        label_column: Columns = None,
         classes: Sequence[str] | None = None,
         mode: str = "RGB",
         encoding: str | None = None,
@@ -314,20 +249,17 @@ class CsvImages(OnDisk):
         target_transform: Transform = None,
     ) -> None:
         _check_choice("mode", mode, Image.MODES)
-        options = Options(
-            path_column=path_column,
-            label_column=label_column,
-            image_dir=_absolute_or_none(image_dir),
-            classes=_class_names(classes),
-            encoding=encoding,
-            spelling=_SPELLING,
+        folder = None if image_dir is None else absolute(image_dir)
+        classes = _names("classes", classes)
+        samples = read_label_table(
+            absolute(csv_path), folder, path_column, label_column, classes, encoding
         )
-        (samples,) = label_table.read(absolute(csv_path), options)
-        _note_odd_labels(samples, options)
+        if classes is None:
+            _warn_of_odd_classes(samples)
         super().__init__(samples, None, transform, target_transform, mode)
 
 
-class AnnotatedImages(OnDisk):
+class AnnotatedImages(CsvImages):
     """Image files, listed in a text file with one "path label" a line.
 
     Args:
@@ -337,8 +269,6 @@ class AnnotatedImages(OnDisk):
         mode: As in ``CsvImages``.
         encoding: As in ``CsvImages``.
     """
-
-    _spelling = _ANNOTATIONS_SPELLING
 
     def __init__(
         self,
@@ -351,16 +281,22 @@ class AnnotatedImages(OnDisk):
         transform: Transform = None,
         target_transform: Transform = None,
     ) -> None:
-        _check_choice("mode", mode, Image.MODES)
-        options = Options(
-            image_dir=_absolute_or_none(image_dir),
-            classes=_class_names(classes),
-            encoding=encoding,
-            spelling=self._spelling,
-        )
-        (samples,) = annotations.read(absolute(path), options)
-        _note_odd_labels(samples, options)
-        super().__init__(samples, None, transform, target_transform, mode)
+        try:
+            super().__init__(
+                path,
+                image_dir,
+                classes=classes,
+                mode=mode,
+                encoding=encoding,
+                transform=transform,
+                target_transform=target_transform,
+            )
+        except DataError as error:
+            if "_column=" not in str(error):
+                raise
+            raise DataError(f"{error} To choose a column, use CsvImages.") from None
+        if NO_LABEL in self.targets and absolute(path).suffix not in (".csv", ".tsv"):
+            raise DataError(f"{path} has no labels. Write a path and then a label on each line.")
 
 
 class CsvPixels(InMemory):
@@ -370,9 +306,8 @@ class CsvPixels(InMemory):
         csv_path: The table, with or without a header.
         shape: ``(height, width)`` for grey. For colour, ``(height, width, 3)`` if a row goes
             pixel by pixel, or ``(3, height, width)`` if it goes plane by plane.
-        label_column: The column of labels, by name or position, or ``[]`` for none. By default
-            the one named like a label, else the first if there is one to spare. With none, every
-            label is -1.
+        label_column: As in ``CsvImages``. By default the one named like a label, else the first
+            if there is one to spare. With no header, the last must then never vary, as in MNIST.
         classes: As in ``CsvImages``.
         encoding: As in ``CsvImages``.
     """
@@ -382,7 +317,7 @@ class CsvPixels(InMemory):
         csv_path: PathLike,
         shape: Sequence[int] = (28, 28),
         *,
-        label_column: Column | Sequence[Column] | None = None,
+        label_column: Columns = None,
         classes: Sequence[str] | None = None,
         encoding: str | None = None,
         transform: Transform = None,
@@ -392,13 +327,31 @@ class CsvPixels(InMemory):
         has_channels = len(shape) == 3 and (shape[0] in (1, 3) or shape[2] in (1, 3))
         if not (len(shape) == 2 or has_channels) or min(shape) < 1:
             raise ValueError(f"shape must be (H, W), (H, W, 3) or (3, H, W), not {shape}")
-        options = Options(
-            label_column=label_column,
-            classes=_class_names(classes),
-            encoding=encoding,
-            shape=shape,
-            spelling=_SPELLING,
-        )
-        (samples,) = pixel_table.read(absolute(csv_path), options)
-        _note_odd_labels(samples, options)
+        classes = _names("classes", classes)
+        samples = read_pixel_table(absolute(csv_path), shape, label_column, classes, encoding)
+        if classes is None:
+            _warn_of_odd_classes(samples)
         super().__init__(samples, None, transform, target_transform)
+
+
+def _check_choice(argument: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"{argument} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def _names(argument: str, given: Sequence[str] | None) -> list[str] | None:
+    if given is None:
+        return None
+    names = [str(name) for name in given]
+    if isinstance(given, str) or len(set(names)) < len(names):
+        raise ValueError(f"{argument} must be a list that names each class once, not {given!r}")
+    return names
+
+
+def _warn_of_odd_classes(samples: Samples) -> None:
+    in_use = [samples.classes[target] for target in set(samples.targets) - {None, NO_LABEL}]
+    if odd := odd_classes(sorted(in_use), len(samples.targets)):
+        warn(
+            f"In {samples.description}: {first_few(list(odd))}. Each is read as a class of its "
+            "own. Correct the labels, or list them in classes= if that is right."
+        )

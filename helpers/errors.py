@@ -1,5 +1,7 @@
 """The one error that bad data raises, and ways to put a user's text into a message."""
 
+import sys
+import warnings
 from collections.abc import Sequence
 
 LONGEST_QUOTE = 200  # characters: room for a path, though not for a whole file on one line
@@ -12,15 +14,22 @@ class DataError(Exception):
         return "\n".join(printable(line) for line in super().__str__().split("\n"))
 
 
+def warn(message: str) -> None:
+    warnings.warn(printable(message), stacklevel=2)
+
+
+def in_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
+def notify(message: str) -> None:
+    # A script's own output stays clean; a notebook would paint stderr red.
+    print(message, file=sys.stdout if in_notebook() else sys.stderr)
+
+
 def printable(text: str) -> str:
     """Spell out control characters, which a terminal would obey."""
-    characters = []
-    for character in text:
-        if character.isprintable():
-            characters.append(character)
-        else:
-            characters.append(ascii(character).strip("'"))
-    return "".join(characters)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def shortened(text: str, limit: int = LONGEST_QUOTE) -> str:
@@ -30,7 +39,7 @@ def shortened(text: str, limit: int = LONGEST_QUOTE) -> str:
 
 
 def quoted(text: str) -> str:
-    """Quote a cell or a heading, however long it is and whatever it holds."""
+    """Quote a cell or a column name, however long it is and whatever it holds."""
     return repr(shortened(text, 80))
 
 
@@ -46,6 +55,4 @@ def counted(count: int, noun: str) -> str:
     """Write ``1 class`` or ``1,200 images``."""
     if count == 1:
         return f"1 {noun}"
-    if noun.endswith("s"):
-        return f"{count:,} {noun}es"
-    return f"{count:,} {noun}s"
+    return f"{count:,} {noun}{'es' if noun.endswith('s') else 's'}"

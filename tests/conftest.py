@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import matplotlib
 import pytest
 
-from helpers.store import locating
+from helpers import data
 
 matplotlib.use("Agg")
 if "forkserver" in multiprocessing.get_all_start_methods():
@@ -47,14 +47,14 @@ def model_hub(request):
 def home(tmp_path, monkeypatch):
     """A data folder that does not exist yet, in a process that has announced no sample."""
     monkeypatch.setenv("HELPERS_DATA", str(tmp_path / "home"))
-    monkeypatch.setattr(locating, "_announced", set())
+    monkeypatch.setattr(data, "_announced", set())
     return tmp_path / "home"
 
 
 @pytest.fixture
 def copy_sample(tmp_path):
     def copy(folder, parent=tmp_path):
-        return Path(shutil.copytree(locating.SAMPLES / folder, parent / folder))
+        return Path(shutil.copytree(data.SAMPLES / folder, parent / folder))
 
     return copy
 

@@ -112,7 +112,7 @@ def test_every_reader_and_check_is_in_its_list(package, listed):
 
 def test_the_commands_import_no_torch():
     modules = "helpers.__main__, helpers.auditing.command, helpers.auditing.render.json"
-    modules += ", helpers.course.labs, helpers.store.downloading"
+    modules += ", helpers.course.labs, helpers.downloading"
     code = f"import sys, {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from helpers.__main__ import main
-from helpers.writing import write_whole
+from helpers.files import write_whole
 
 from .making import audited, write
 from .recipes.making import paste

@@ -1,4 +1,4 @@
-"""The audit of anyone's datasets, which are first turned into ``Samples``."""
+"""The audit of anyone's datasets, which are first turned into splits."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -15,12 +15,12 @@ from torch.utils.data import DataLoader, IterableDataset
 from torchvision.datasets import DatasetFolder
 from torchvision.datasets.folder import default_loader
 
+from ..data import without_samples_folder
 from ..datasets import ImageDataset, OnDisk
-from ..errors import DataError, first_few
+from ..errors import DataError
 from ..items import as_array, image_and_label, parts_of, without_transform
 from ..pixels import channels_first, scaled_pixels
-from ..samples import Problem, Samples, names_below
-from ..store.locating import without_samples_folder
+from .findings import Split
 from .report import Report
 from .splits import audit_splits
 
@@ -43,13 +43,13 @@ def audit(splits: Mapping[str, Any], *, near: bool = True) -> Report:
     """
     if not isinstance(splits, Mapping) or not splits:
         raise TypeError('audit takes a dict of datasets, such as audit({"train": dataset}).')
-    prepared = [_as_samples(str(name), dataset) for name, dataset in splits.items()]
+    prepared = [_as_split(str(name), dataset) for name, dataset in splits.items()]
     # Threads, because spawned processes would run the caller's script again.
     pool = ThreadPoolExecutor(os.cpu_count())
-    return audit_splits(prepared, pool, near=near, quiet_seconds=5, where_the_rest_is=".message")
+    return audit_splits(prepared, pool, near, quiet_seconds=5)
 
 
-def _as_samples(name: str, dataset: Any) -> Samples:
+def _as_split(name: str, dataset: Any) -> Split:
     is_indexed = hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")
     if not is_indexed or isinstance(dataset, str | IterableDataset | DataLoader):
         raise TypeError(
@@ -59,31 +59,28 @@ def _as_samples(name: str, dataset: Any) -> Samples:
     if len(dataset) == 0:
         raise DataError(f"The split {name!r} is empty. Check its folder or table.")
 
-    samples = Samples(name, images=[], targets=[], classes=[])
-    origins: list[int | str] = []
-    wholes: dict[int, Samples] = {}  # of each dataset beneath the Subsets and ConcatDatasets
+    split = Split([], [], [], "", name=name)
+    wholes: dict[int, Split] = {}  # of each dataset beneath the Subsets and ConcatDatasets
     for inner, indices in parts_of(dataset):
         if id(inner) not in wholes:
             wholes[id(inner)] = _read_whole(inner)
         whole = wholes[id(inner)]
-        for index in indices:
-            origins.append(whole.origins[index] if whole.origins else f"item {len(samples)}")
-            samples.images.append(whole.images[index])
-            samples.targets.append(whole.targets[index])
-        samples.classes = samples.classes or whole.classes
-    samples.origins = origins
-    samples.description = first_few([whole.description for whole in wholes.values()], limit=3)
-    if len(wholes) == 1:
-        samples.description = whole.description
-    if len(samples) < sum(len(whole) for whole in wholes.values()):
-        samples.description = f"part of {samples.description}"
-    samples.problems = _checkpoint_copies(origins)
-    return samples
+        split.images += [whole.images[index] for index in indices]
+        split.targets += [whole.targets[index] for index in indices]
+        split.classes = split.classes or whole.classes
+    split.description = "; ".join(dict.fromkeys(whole.description for whole in wholes.values()))
+    images = [image for whole in wholes.values() for image in whole.images]
+    if len(split.images) < len(images):
+        split.description = f"part of {split.description}"
+    with suppress(ValueError):  # there are no files, or they are on several drives
+        folders = {os.path.dirname(image) for image in images if isinstance(image, str)}
+        split.folder = os.path.dirname(os.path.commonpath(folders))
+    return split
 
 
-def _read_whole(dataset: Any) -> Samples:
+def _read_whole(dataset: Any) -> Split:
     """List the files of a dataset that is known to do no more than open them, or else its items."""
-    whole = Samples("", [], [], _class_names(dataset), description=_describe(dataset))
+    whole = Split([], [], _class_names(dataset), _describe(dataset))
     get_item = type(dataset).__getitem__
     paths: Sequence[Any]
     labels: Sequence[Any]
@@ -100,10 +97,6 @@ def _read_whole(dataset: Any) -> Samples:
         labels = [dataset.target_transform(label) for label in labels]
     whole.images = [str(Path(path).absolute()) for path in paths]
     whole.targets = [_comparable(label) for label in labels]
-    whole.origins = whole.images
-    with suppress(ValueError):  # files on several drives share no folder
-        folders = {os.path.dirname(path) for path in whole.images}
-        whole.origins = names_below(os.path.commonpath(folders), whole.images)
     return whole
 
 
@@ -122,16 +115,6 @@ def _class_names(dataset: Any) -> list[str]:
         if isinstance(names, list | tuple | np.ndarray):
             return [str(name) for name in names]
     return []
-
-
-def _checkpoint_copies(origins: Sequence[int | str]) -> list[Problem]:
-    """JupyterLab keeps a copy of each image that it opens, and ImageFolder loads those too."""
-    problems = []
-    for index, origin in enumerate(map(str, origins)):
-        if "/.ipynb_checkpoints/" in origin:
-            message = f"{origin}, which this dataset loads: delete the hidden folder"
-            problems.append(Problem("clutter", message, [index]))
-    return problems
 
 
 def _read_item(dataset: Any, index: int) -> tuple[Image.Image | np.ndarray, Any]:

@@ -1,12 +1,32 @@
 """What a check gives, and what an audit makes of it."""
 
 import math
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..errors import counted
 from ..samples import NO_LABEL, Samples
+
+
+@dataclass(eq=False, repr=False)
+class Split(Samples):
+    """Samples under audit. An image may also be a function that gives ``(image, label)``."""
+
+    name: str = ""
+    folder: str = ""  # what is left out of a path, to name it
+    remarks: list[str] = field(default_factory=list)
+    facts: list[Any] = field(default_factory=list)  # the Facts of each image, once it is scanned
+
+    def name_of(self, label: Any) -> Any:
+        """Return the name of a label's class, or else the label itself."""
+        if isinstance(label, int) and 0 <= label < len(self.classes):
+            return self.classes[label]
+        return label
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.bad_labels) or any(label not in (None, NO_LABEL) for label in self.targets)
 
 
 class Kind(NamedTuple):
@@ -21,11 +41,18 @@ class Kind(NamedTuple):
 class Item(NamedTuple):
     """One sample of one split."""
 
-    split: Samples
+    split: Split
     position: int
 
     def __str__(self) -> str:
-        return self.split.where(self.position)
+        """Name the sample so that a person can find it."""
+        split, parts = self.split, []
+        if self.path:
+            parts.append(self.path.removeprefix(split.folder + os.sep).replace(os.sep, "/"))
+        if split.lines:
+            parts.append(f"line {split.lines[self.position]}")
+        where = ", ".join(parts) or f"item {self.position}"
+        return where if where.startswith(f"{split.name}/") else f"{split.name}: {where}"
 
     @property
     def path(self) -> str | None:
@@ -35,14 +62,10 @@ class Item(NamedTuple):
     @property
     def label(self) -> Any:
         """The name of its class, or else its number or text. A mask and the like give None."""
-        label = self.split.targets[self.position]
-        if isinstance(label, int) and 0 <= label < len(self.split.classes):
-            return self.split.classes[label]
-        if isinstance(label, tuple) or (isinstance(label, float) and not math.isfinite(label)):
-            return None
-        if label == NO_LABEL and isinstance(label, int):
-            return None
-        return label
+        label = self.split.name_of(self.split.targets[self.position])
+        if isinstance(label, float):
+            return label if math.isfinite(label) else None
+        return None if label == NO_LABEL or isinstance(label, tuple) else label
 
 
 class Issue(NamedTuple):
@@ -53,12 +76,6 @@ class Issue(NamedTuple):
     items: Sequence[Item] = ()
     weight: int = 1  # what it adds to the kind's count
 
-    @property
-    def is_only_names(self) -> bool:
-        """Say whether the text adds nothing to the names of the items."""
-        names = [str(item) for item in self.items]
-        return self.text in (" = ".join(names), " ~ ".join(names))
-
 
 @dataclass(frozen=True)
 class Finding:
@@ -66,58 +83,26 @@ class Finding:
 
     kind: str
     count: int
-    _about: Kind = field(repr=False)
-    _examples: list[Issue] = field(repr=False)
+    _headline: str = field(repr=False)
+    _advice: str = field(repr=False)
+    _issues: list[Issue] = field(repr=False)
 
     @property
     def message(self) -> str:
-        examples = "; ".join(example.text for example in self._examples)
+        examples = "; ".join(issue.text for issue in self._issues)
         return f"{self._headline} ({examples}). {self._advice}".strip()
 
-    @property
-    def _headline(self) -> str:
-        return f"{self._about.title}: {self.count:,}"
 
-    @property
-    def _advice(self) -> str:
-        if not self._about.advice:
-            return ""
-        return f"{self._about.advice} See lesson {self._about.lesson}."
-
-
-@dataclass(frozen=True, repr=False)
-class Result:
-    """All that an audit has found. The modules of ``render`` show it."""
-
-    findings: list[Finding]
-    notes: list[Finding]
-    _scope: str  # how much was looked at
-    _splits: Sequence[Samples] = ()
-    _where_the_rest_is: str = ".message"
-    _remarks: Sequence[str] = ()  # about no split in particular
-
-    @property
-    def _verdict(self) -> str:
-        if not self.findings:
-            return f"{self._scope}: no findings."
-        return f"{self._scope}: {counted(len(self.findings), 'finding')}."
-
-
-def collect(
-    examples: Iterable[Issue], kinds: Sequence[Kind]
-) -> tuple[list[Finding], list[Finding]]:
-    """Group the examples by kind, in the order of ``kinds``. Return the faults and the notes."""
-    examples_of: dict[Kind, list[Issue]] = {kind: [] for kind in kinds}
-    for example in examples:
-        examples_of[example.kind].append(example)
-    faults, notes = [], []
-    for kind, found in examples_of.items():
-        count = sum(example.weight for example in found)
-        if count == 0:
-            continue
-        finding = Finding(kind.name, count, kind, found)
-        if kind.advice:
-            faults.append(finding)
-        else:
-            notes.append(finding)
+def collect(issues: Iterable[Issue], kinds: Sequence[Kind]) -> tuple[list[Finding], list[Finding]]:
+    """Group the issues by kind, in the order of ``kinds``. Return the faults and the notes."""
+    issues_of: dict[Kind, list[Issue]] = {kind: [] for kind in kinds}
+    for issue in issues:
+        issues_of[issue.kind].append(issue)
+    faults: list[Finding] = []
+    notes: list[Finding] = []
+    for kind, found in issues_of.items():
+        if count := sum(issue.weight for issue in found):
+            advice = kind.advice and f"{kind.advice} See lesson {kind.lesson}."
+            finding = Finding(kind.name, count, f"{kind.title}: {count:,}", advice, found)
+            (faults if advice else notes).append(finding)
     return faults, notes

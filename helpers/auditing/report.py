@@ -1,17 +1,38 @@
-"""What an audit returns."""
+"""What an audit returns, and its forms: text, a table, CSV and JSON."""
 
-from typing import TYPE_CHECKING
+import csv
+import io
+import json
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from .findings import Result
-from .render.table import COLUMNS, rows_of
-from .render.text import as_text
+from ..errors import counted, printable
+from .findings import Finding, Split
+from .grouping import joined
+from .html import as_html
 
 if TYPE_CHECKING:
     import pandas
 
+COLUMNS = ["kind", "split", "index", "path", "label", "group"]
+_MOST_EXAMPLES = 8  # on screen; a message has them all
+_FORMULA = re.compile(
+    r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r\n])"
+)  # what a spreadsheet would run
 
-class Report(Result):
+
+@dataclass(frozen=True, repr=False)
+class Report:
     """``findings`` are faults to fix. ``notes`` are worth knowing, and are no fault."""
+
+    findings: list[Finding]
+    notes: list[Finding]
+    _scope: str  # how much was looked at
+    _splits: Sequence[Split] = ()
+    _remarks: Sequence[str] = ()  # about no split in particular
 
     def table(self) -> "pandas.DataFrame":
         """Return a row for each image that a finding or a note names.
@@ -22,13 +43,95 @@ class Report(Result):
         import pandas  # here, so that the command need not wait for it
 
         # As objects, since pandas would turn None into NaN, and whole labels beside it into floats.
-        table = pandas.DataFrame(rows_of(self), columns=COLUMNS, dtype=object)
+        table = pandas.DataFrame(_rows(self), columns=COLUMNS, dtype=object)
         return table.astype({"index": "int64", "group": "int64"})
 
     def __repr__(self) -> str:
-        return as_text(self)
+        return as_text(self, ".message")
 
     def _repr_html_(self) -> str:
-        from .render.html import as_html  # here, so that the command need not wait for Jinja2
+        return as_html(head(self), self.findings, self.notes, is_page=False)
 
-        return as_html(self)
+
+def head(report: Report) -> list[str]:
+    """Give the verdict, say what was read, split by split, and then what was remarked on."""
+    count = len(report.findings)
+    lines = [f"{report._scope}: {counted(count, 'finding') if count else 'no findings'}."]
+    for split in report._splits:
+        classes = f", {counted(len(split.classes), 'class')}" if split.classes else ""
+        images = counted(len(split.targets), "image")
+        lines.append(f"{split.name}: {images}{classes}, from {split.description}")
+    return [*lines, *(text for split in report._splits for text in split.remarks), *report._remarks]
+
+
+def as_text(report: Report, where_the_rest_is: str) -> str:
+    def examples(finding: Finding) -> list[str]:
+        texts = [issue.text for issue in finding._issues]
+        if (hidden := len(texts) - _MOST_EXAMPLES) > 0:
+            texts[_MOST_EXAMPLES:] = [f"and {hidden:,} more; {where_the_rest_is} lists them all"]
+        return [f"    {text}" for text in texts]
+
+    verdict, *rest = head(report)
+    lines = [verdict, *(f"  {line}" for line in rest)]
+    for finding in report.findings:
+        lines += ["", f"[{finding.kind}] {finding._headline}", *examples(finding)]
+        lines += [
+            f"  {line}" for line in textwrap.wrap(finding._advice, 94, break_on_hyphens=False)
+        ]
+    if report.notes:
+        lines += ["", "Notes"]
+    for note in report.notes:
+        lines += [f"  [{note.kind}] {note._headline}", *examples(note)]
+    return "\n".join(map(printable, lines))
+
+
+def _rows(report: Report) -> list[list[Any]]:
+    """List the images of the findings and then of the notes. No two groups share a number."""
+    groups = [
+        (finding.kind, items)
+        for finding in report.findings + report.notes
+        for items in joined(issue.items for issue in finding._issues)
+    ]
+    return [
+        [kind, item.split.name, item.position, item.path, item.label, number]
+        for number, (kind, items) in enumerate(groups)
+        for item in items
+    ]
+
+
+def as_csv(report: Report) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # without this mark, Excel does not read the rest as UTF-8
+    csv.writer(text).writerow(COLUMNS)
+    # All text is quoted, since some spreadsheets would split a name at a semicolon.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for row in _rows(report):
+        writer.writerow(f"'{cell}" if _FORMULA.match(str(cell)) else cell for cell in row)
+    return text.getvalue()
+
+
+def as_json(report: Report) -> str:
+    rows = _rows(report)
+
+    def entry(finding: Finding) -> dict[str, Any]:
+        items = [
+            dict(zip(COLUMNS[1:], row, strict=True)) for kind, *row in rows if kind == finding.kind
+        ]
+        return {
+            "kind": finding.kind,
+            "count": finding.count,
+            "message": finding.message,
+            "items": items,
+        }
+
+    splits = [
+        {
+            "name": split.name,
+            "layout": "\n".join([split.description, *split.remarks]),
+            "images": len(split.targets),
+            "classes": len(split.classes),
+        }
+        for split in report._splits
+    ]
+    findings, notes = list(map(entry, report.findings)), list(map(entry, report.notes))
+    return json.dumps({"splits": splits, "findings": findings, "notes": notes}, indent=1)

@@ -5,16 +5,15 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from ..errors import DataError, shortened
-from ..formats.common.images import is_high_bit_depth, open_image
-from ..samples import NO_LABEL, Samples
+from ..errors import DataError
+from ..images import is_high_bit_depth, on_white, open_image
+from .findings import Item, Split
 from .near.windows import SIDE
 
 _MOST_FILES_IN_A_TASK = 256  # sending a worker one file at a time would cost more than reading it
@@ -22,90 +21,47 @@ _FEWEST_THUMBNAIL_PIXELS = 16 * 12  # with fewer, different pictures agree by ch
 
 
 class Facts(NamedTuple):
-    fault: str = ""  # "missing", "unreadable", or none
-    reason: str = ""
+    fault: str = ""  # "missing", or why it cannot be read
     digest: bytes = b""
     mode: str = ""
     size: tuple[int, ...] = ()
     is_blank: bool = False
+    is_clutter: bool = False  # JupyterLab keeps a copy of each image that it opens
     is_nearly_black: bool = False
     thumbnail: bytes = b""  # grey pixels, if the image is to be searched for near copies
 
 
-@dataclass
-class Scanned:
-    """A split, with the facts and the label of each of its images."""
-
-    samples: Samples
-    facts: list[Facts]
-    labels: list[Any]
-
-    def name_of(self, label: Any) -> Any:
-        """Return the name of a label's class, or else the label itself."""
-        if isinstance(label, int) and 0 <= label < len(self.samples.classes):
-            return self.samples.classes[label]
-        return label
-
-    def quote(self, label: Any) -> str:
-        return shortened(repr(self.name_of(label)))
-
-    def labels_read(self) -> Iterator[tuple[int, Any]]:
-        """Yield each position and label, but for items that raised before they gave a label."""
-        for index, label in enumerate(self.labels):
-            if label is not None or not self.facts[index].fault:
-                yield index, label
-
-    def indices_with(self, kind: str) -> set[int]:
-        """Return the positions of the samples for which the reader gave that kind of problem."""
-        return {index for problem in self.samples.problems_of(kind) for index in problem.indices}
-
-    def identical_groups(self) -> dict[bytes, list[int]]:
-        """Return the positions of the images that have each digest."""
-        clutter = self.indices_with("clutter")  # an editor's copies, which have a note of their own
-        groups = defaultdict(list)
-        for index, facts in enumerate(self.facts):
-            if not facts.fault and index not in clutter:
-                groups[facts.digest].append(index)
-        return groups
-
-    @property
-    def is_labelled(self) -> bool:
-        if self.samples.problems_of("bad-label"):
-            return True
-        return any(label not in (None, NO_LABEL) for label in self.labels)
-
-
-def training_split(splits: list[Scanned]) -> Scanned:
-    for split in splits:
-        if split.samples.name == "train":
-            return split
-    return splits[0]
-
-
-def scan(samples: Samples, pool: Executor, near: bool) -> Iterator[tuple[Facts, Any]]:
-    """Yield each sample's facts and label. Only files go to the pool: users' code stays here."""
-    paths = [source for source in samples.images if isinstance(source, str)]
+def scan(split: Split, pool: Executor, near: bool) -> Iterator[Facts]:
+    """Yield each image's facts. Only files go to the pool: users' code stays here."""
+    paths = [source for source in split.images if isinstance(source, str)]
     files_in_a_task = min(len(paths) // 64 + 1, _MOST_FILES_IN_A_TASK)
     from_files = pool.map(partial(_file_facts, near=near), paths, chunksize=files_in_a_task)
-    for index, source in enumerate(samples.images):
+    for index, source in enumerate(split.images):
         if isinstance(source, str):
-            yield next(from_files), samples.targets[index]
+            yield next(from_files)
             continue
         try:
-            image, label = _read(samples, index)
+            image = _read(split, index)
             facts = _facts(image, getattr(image, "mode", ""), near)
+        except FileNotFoundError:
+            facts = Facts(fault="missing")
         except Exception as error:  # whatever the dataset raises is the finding
-            fault = "missing" if isinstance(error, FileNotFoundError) else "unreadable"
-            facts = Facts(fault=fault, reason=f"{type(error).__name__}: {error}")
-            label = None
-        yield facts, label
+            facts = Facts(fault=f"{type(error).__name__}: {error}")
+        yield facts
 
 
-def picture_of(samples: Samples, index: int) -> Image.Image | None:
+def identical_groups(split: Split) -> dict[bytes, list[Item]]:
+    groups = defaultdict(list)
+    for index, facts in enumerate(split.facts):
+        if not facts.fault and not facts.is_clutter:
+            groups[facts.digest].append(Item(split, index))
+    return groups
+
+
+def picture_of(item: Item) -> Image.Image | None:
     """Read a sample again, for a thumbnail."""
     try:
-        image, _ = _read(samples, index)
-        return _in_8_bits(image).convert("RGB")
+        return _in_8_bits(_read(*item)).convert("RGB")
     except Exception:  # it was unreadable, or the user has fixed the set since the audit
         return None
 
@@ -121,14 +77,17 @@ def _in_8_bits(image: Image.Image | np.ndarray) -> Image.Image:
     return Image.fromarray(np.rint((values - low) / (high - low or 1) * 255).astype(np.uint8))
 
 
-def _read(samples: Samples, index: int) -> tuple[Image.Image | np.ndarray, Any]:
-    source = samples.images[index]
+def _read(split: Split, index: int) -> Image.Image | np.ndarray:
+    source = split.images[index]
     if isinstance(source, str):
-        return open_image(source).image, samples.targets[index]
+        return open_image(source).image
     if isinstance(source, np.ndarray):
-        return Image.fromarray(source), samples.targets[index]
+        return Image.fromarray(source)
+    image: Image.Image | np.ndarray
     image, label = source()
-    return image, label
+    if len(split.facts) <= index:  # during the scan: such a label comes only with its image
+        split.targets[index] = label
+    return image
 
 
 def _file_facts(path: str, near: bool) -> Facts:
@@ -137,12 +96,12 @@ def _file_facts(path: str, near: bool) -> Facts:
     except DataError as error:
         if not os.path.isfile(path):
             return Facts(fault="missing")
-        reason = str(error.__cause__ or error).replace(repr(path), "").replace(path, "it")
-        return Facts(fault="unreadable", reason=reason.strip())
-    if is_high_bit_depth(opened.stored):  # in 8 bits, two dim images could come out the same
-        facts = _facts(opened.stored, opened.stored.mode, near)
-        return facts._replace(is_nearly_black=opened.is_nearly_black)
-    return _facts(opened.image, opened.stored.mode, near)
+        return Facts(fault=str(error.__cause__ or error).replace(repr(path), "").strip())
+    # In 8 bits, two dim images could come out the same.
+    image = opened.stored if is_high_bit_depth(opened.stored) else opened.image
+    return _facts(image, opened.stored.mode, near)._replace(
+        is_clutter=".ipynb_checkpoints" in path, is_nearly_black=opened.is_nearly_black
+    )
 
 
 def _facts(image: Image.Image | np.ndarray, mode: str, near: bool) -> Facts:
@@ -164,9 +123,7 @@ def _facts(image: Image.Image | np.ndarray, mode: str, near: bool) -> Facts:
 
 
 def _thumbnail(image: Image.Image) -> bytes:
-    if image.has_transparency_data:  # on white, as a file is read
-        white = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(white, image.convert("RGBA"))
+    image = on_white(image)  # as a file is read
     if image.mode not in ("L", "RGB"):  # not every mode converts straight to grey
         image = image.convert("RGB")
     return image.convert("L").resize((SIDE, SIDE), reducing_gap=4).tobytes()

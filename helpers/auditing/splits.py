@@ -1,74 +1,63 @@
 """Splits to a report: scan each one, and run every check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from concurrent.futures import Executor
 
 from tqdm import tqdm
 
 from ..errors import counted
-from ..formats.common.images import nearly_black_warning
-from ..samples import Problem, Samples
+from ..images import nearly_black_warning
 from ..workers import stopping
-from .checks import CHECKS
-from .findings import Issue, collect
+from . import checks, kinds
+from .findings import Issue, Item, Split, collect
+from .near_copies import near_duplicates
 from .report import Report
-from .scanning import Scanned, scan
+from .scanning import scan
 
+CHECKS = [
+    checks.files,
+    checks.appearance,
+    checks.labels,
+    checks.odd_labels,
+    checks.copies,
+    near_duplicates,
+]
 # The search for near copies compares every image with every other.
 MOST_IMAGES_FOR_NEAR_COPIES = 250_000
 
 
 def audit_splits(
-    splits: Sequence[Samples],
+    splits: list[Split],
     pool: Executor,
-    *,
     near: bool,
     quiet_seconds: float,
-    where_the_rest_is: str,
+    found_so_far: Iterable[Issue] = (),
 ) -> Report:
     """Read every image once, and close the pool. The bar appears after ``quiet_seconds``."""
-    total = sum(len(samples) for samples in splits)
+    issues = list(found_so_far)
+    total = sum(len(split.targets) for split in splits)
     if near and total > MOST_IMAGES_FOR_NEAR_COPIES:
         near = False
-        message = (
+        text = (
             f"near copies: the search is left out above {MOST_IMAGES_FOR_NEAR_COPIES:,} images. "
             "Audit a part of the training split at a time, with the other splits"
         )
-        splits[0].problems.append(Problem("not-checked", message))
-    scanned = []
-    with (
-        stopping(pool),
-        tqdm(total=total, desc="Auditing", unit="image", delay=quiet_seconds) as bar,
-    ):
-        for samples in splits:
-            split = Scanned(samples, facts=[], labels=[])
-            for facts, label in scan(samples, pool, near):
+        issues.append(Issue(kinds.NOT_CHECKED, text))
+    with stopping(pool), tqdm(None, "Auditing", total, unit="image", delay=quiet_seconds) as bar:
+        for split in splits:
+            for facts in scan(split, pool, near):
                 split.facts.append(facts)
-                split.labels.append(label)
                 bar.update()
-            samples.targets = split.labels  # some labels come only with their images
-            _remark_on_dim_images(split)
-            if near:
-                _remark_on_small_images(split)
-            scanned.append(split)
-
-    examples: list[Issue] = []
-    for module in CHECKS:
-        examples += module.check(scanned)
-    findings, notes = collect(examples, [kind for module in CHECKS for kind in module.KINDS])
+            _add_remarks(split, near)
+    for check in CHECKS:
+        issues += check(splits)
     scope = f"{counted(total, 'image')} in {counted(len(splits), 'split')}"
-    return Report(findings, notes, scope, splits, where_the_rest_is)
+    return Report(*collect(issues, kinds.KINDS), scope, splits)
 
 
-def _remark_on_dim_images(split: Scanned) -> None:
-    dim = [index for index, facts in enumerate(split.facts) if facts.is_nearly_black]
-    if dim:
-        what = f"{split.samples.where(dim[0])} (one of {len(dim):,})"
-        split.samples.problems.append(Problem("remark", nearly_black_warning(what), dim))
-
-
-def _remark_on_small_images(split: Scanned) -> None:
+def _add_remarks(split: Split, near: bool) -> None:
+    if dim := [index for index, facts in enumerate(split.facts) if facts.is_nearly_black]:
+        split.remarks.append(nearly_black_warning(f"{Item(split, dim[0])} (one of {len(dim):,})"))
     small = sum(not (facts.thumbnail or facts.fault or facts.is_blank) for facts in split.facts)
-    if small:
-        message = f"Too small to search for near copies: {small:,} in {split.samples.name}."
-        split.samples.problems.append(Problem("remark", message))
+    if near and small:
+        split.remarks.append(f"Too small to search for near copies: {small:,} in {split.name}.")

@@ -8,8 +8,8 @@ import sys
 from pathlib import Path
 from urllib.parse import quote
 
-from ..store.locating import BUNDLED
-from ..writing import write_whole
+from ..data import BUNDLED
+from ..files import write_whole
 
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"

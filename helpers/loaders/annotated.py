@@ -13,7 +13,7 @@ from torchvision.transforms.v2.functional import pil_to_tensor
 
 from ..datasets import AnnotatedImages
 from ..errors import DataError
-from ..formats.common.files import PathLike
+from ..files import PathLike
 from ..samples import NO_LABEL
 from ..seeding import epoch_seeds
 from .arguments import refuse_generator, whole_number

@@ -6,7 +6,7 @@ import warnings
 
 import torch
 
-from ..notices import notify
+from ..errors import notify
 
 Device = torch.device | str | int | None
 

@@ -11,7 +11,7 @@ from torchvision.transforms import v2
 
 from ..datasets import Cifar10, Cifar100, ImageDataset, TinyImageNet
 from ..errors import DataError
-from ..formats.common.files import PathLike
+from ..files import PathLike
 from .arguments import refuse_generator, whole_number
 from .device import Device
 from .device_loader import DeviceLoader

@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 import torch
 from bs4 import BeautifulSoup
+from helpers.auditing.render.page import as_page
+from helpers.auditing.render.table import as_csv
 from torch.utils.data import DataLoader, Subset, TensorDataset
 from torchvision.datasets import ImageFolder
 
 from helpers import audit, audit_loader
 from helpers.__main__ import main
-from helpers.auditing.render.page import as_page
-from helpers.auditing.render.table import as_csv
 
 from ..making import audited, in_threads, picture, write
 

@@ -31,7 +31,7 @@ def gpus(monkeypatch):
         choosing._proven.cache_clear()
 
     monkeypatch.delenv("HELPERS_DEVICE", raising=False)
-    monkeypatch.setattr("helpers.notices.in_notebook", lambda: False)
+    monkeypatch.setattr("helpers.errors.in_notebook", lambda: False)
     monkeypatch.setattr(torch, "ones", ones_on)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: "cuda" in gpus)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)

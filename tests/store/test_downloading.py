@@ -19,11 +19,10 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CsvImages, DataError, Mnist, download, locate
+from helpers import CsvImages, DataError, Mnist, download, locate, mirrors
 from helpers.__main__ import main
-from helpers.store import fetching
-from helpers.store.catalog import CATALOG
-from helpers.store.locating import SAMPLES
+from helpers.catalog import CATALOG
+from helpers.data import SAMPLES
 
 CIFAR = "cifar-100-python.tar.gz"
 
@@ -31,7 +30,7 @@ CIFAR = "cifar-100-python.tar.gz"
 @pytest.fixture
 def publish(server, home, monkeypatch):
     """Serve a set at /good, with /first, which has nothing, as the mirror to be tried first."""
-    monkeypatch.setattr(fetching, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(mirrors, "PAUSE_SECONDS", 0)
 
     def publish(name):
         published, folder = CATALOG[name], server.folder / "good"
@@ -43,9 +42,7 @@ def publish(server, home, monkeypatch):
                 shutil.copy(SAMPLES / "mnist" / file, folder)
             else:
                 kind = "zip" if file.endswith(".zip") else "gztar"
-                shutil.make_archive(
-                    folder / file.split(".")[0], kind, SAMPLES, published.layout.folder
-                )
+                shutil.make_archive(folder / file.split(".")[0], kind, SAMPLES, published.folder)
         sums = {
             f: hashlib.sha256((folder / f).read_bytes()).hexdigest() for f in published.checksums
         }
@@ -130,7 +127,7 @@ FAULTS = {
 def test_a_fault_tries_the_next_mirror_and_then_explains(
     fault, cause, attempts, publish, server, home, monkeypatch
 ):
-    monkeypatch.setattr(fetching, "STALL_SECONDS", 1.5)
+    monkeypatch.setattr(mirrors, "STALL_SECONDS", 1.5)
     publish("cifar100")
     first, second = f"/first/{CIFAR}", f"/good/{CIFAR}"
     server.faults = {first: fault, second: fault}
@@ -239,7 +236,7 @@ def test_two_at_once_download_once(publish, server):
 CHILD = """
 import os, pathlib, pickle, sys
 from helpers import download
-from helpers.store.catalog import CATALOG
+from helpers.catalog import CATALOG
 CATALOG["cifar100"] = pickle.loads(bytes.fromhex(sys.argv[1]))
 if sys.argv[2] == "unpacking":
     write = pathlib.Path.write_bytes

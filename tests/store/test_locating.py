@@ -2,13 +2,12 @@ import sys
 
 import pytest
 
-from helpers import Mnist, locate
-from helpers.store import locating
+from helpers import Mnist, data, locate
 
 
 def test_falling_back_is_said_once_with_a_command_for_the_shell(home, capsys, monkeypatch):
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
-    assert locate("cifar10") == locate("cifar10") == locating.SAMPLES / "cifar-10-batches-py"
+    assert locate("cifar10") == locate("cifar10") == data.SAMPLES / "cifar-10-batches-py"
     out, err = capsys.readouterr()
     assert err.count("python -m helpers download cifar10") == 1 and "stand-ins" in err
     assert not out and not home.exists()
@@ -44,9 +43,9 @@ def test_a_partial_copy_is_not_taken_for_whole(home, copy_sample, capsys):
 
 def test_the_data_folder_without_the_variable(monkeypatch):
     monkeypatch.delenv("HELPERS_DATA")
-    assert locating.data_folder() == locating.SAMPLES.parent
-    monkeypatch.setattr(locating, "_IS_CHECKOUT", False)
-    assert "files-to-batches" in locating.data_folder().parts
+    assert data.data_folder() == data.SAMPLES.parent
+    monkeypatch.setattr(data, "_IS_CHECKOUT", False)
+    assert "files-to-batches" in data.data_folder().parts
 
 
 def test_an_unknown_name_lists_the_known_ones():
@@ -55,4 +54,4 @@ def test_an_unknown_name_lists_the_known_ones():
 
 
 def test_the_samples_stay_small():
-    assert sum(p.stat().st_size for p in locating.SAMPLES.rglob("*") if p.is_file()) < 10_000_000
+    assert sum(p.stat().st_size for p in data.SAMPLES.rglob("*") if p.is_file()) < 10_000_000

@@ -1,1 +1,0 @@
-"""What several readers share: files, text, rows, columns, labels, images and folders."""

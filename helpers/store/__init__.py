@@ -1,1 +1,0 @@
-"""Where data lives: the catalog of sets, finding them and downloading them."""
