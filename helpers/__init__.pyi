@@ -1,5 +1,5 @@
 from .auditing.datasets import audit as audit
-from .auditing.loader import audit_loader as audit_loader
+from .auditing.loaders.run import audit_loader as audit_loader
 from .course.checks import check as check
 from .course.progress import progress as progress
 from .datasets import AnnotatedImages as AnnotatedImages

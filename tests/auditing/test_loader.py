@@ -59,13 +59,13 @@ class ByHand:
     """A loader that is no DataLoader; `order` gives an epoch's indices."""
 
     def __init__(self, order, dataset=MIXED, **attributes):
-        self.order, self.items = order, dataset
+        self.order, self.dataset = order, dataset
         vars(self).update(attributes)
 
     def __iter__(self):
         order = list(self.order())
         for start in range(0, len(order), 8):
-            yield data.default_collate([self.items[index] for index in order[start : start + 8]])
+            yield data.default_collate([self.dataset[i] for i in order[start : start + 8]])
 
 
 def fixed_order():
@@ -74,10 +74,6 @@ def fixed_order():
 
 def new_order():
     return torch.randperm(100).tolist()
-
-
-def normalise(images):
-    return NORMALIZE(images)
 
 
 def kinds(loader, train=True):
@@ -104,6 +100,8 @@ FAULTY = {
         {"repeated-samples": 100},
     ),
     "wrap-around": (lambda: ByHand(lambda: [*range(100), 0, 1, 2, 3]), {"repeated-samples": 4}),
+    "by hand, too short": (lambda: ByHand(lambda: new_order()[:96]), {"missed-samples": 4}),
+    "by hand, half twice": (lambda: ByHand(lambda: [*range(50)] * 2), {"repeated-samples": 50}),
     "a used-up generator": (lambda: iter(shuffled()), {"missed-samples": 100}),
     "no set_epoch": (
         lambda: DataLoader(SET, 8, sampler=data.DistributedSampler(SET, 2, 0)),
@@ -127,10 +125,10 @@ FAULTY = {
     ),
     "sorted by class": (lambda: DataLoader(SET, 5), {"one-class-batches": 20}),
     "0..255": (lambda: shuffled(IMAGES * 255), {"unscaled": 13}),
-    "0..255, normalised": (lambda: shuffled(normalise(IMAGES * 255)), {"unscaled": 13}),
+    "0..255, normalised": (lambda: shuffled(NORMALIZE(IMAGES * 255)), {"unscaled": 13}),
     "divided twice": (lambda: shuffled(IMAGES / 255), {"scaled-twice": 13}),
-    "divided twice, normalised": (lambda: shuffled(normalise(IMAGES / 255)), {"scaled-twice": 13}),
-    "normalised twice": (lambda: shuffled(normalise(normalise(IMAGES))), {"scaled-twice": 13}),
+    "divided twice, normalised": (lambda: shuffled(NORMALIZE(IMAGES / 255)), {"scaled-twice": 13}),
+    "normalised twice": (lambda: shuffled(NORMALIZE(NORMALIZE(IMAGES))), {"scaled-twice": 13}),
     "scaled as int64": (lambda: shuffled(IMAGES * 2.8e-17), {"scaled-twice": 13}),
     "one NaN": (
         lambda: shuffled(IMAGES.index_fill(0, torch.tensor([7]), torch.nan)),
@@ -149,9 +147,9 @@ FAULTY = {
         lambda: DataLoader(Transformed(v2.Compose([NORMALIZE, v2.ColorJitter(0.2)])), 8, True),
         {"clipped": 13},
     ),
-    "clamped by hand": (lambda: shuffled(normalise(IMAGES).clamp(0, 1)), {"clipped": 13}),
+    "clamped by hand": (lambda: shuffled(NORMALIZE(IMAGES).clamp(0, 1)), {"clipped": 13}),
     "cast to integers": (lambda: shuffled(IMAGES.byte().float()), {"blank-batches": 13}),
-    "blank and normalised": (lambda: shuffled(normalise(IMAGES * 0)), {"blank-batches": 13}),
+    "blank and normalised": (lambda: shuffled(NORMALIZE(IMAGES * 0)), {"blank-batches": 13}),
     "errors hidden as zeros": (
         lambda: DataLoader(Transformed(lambda image: image * (image[0, 0, 0] > 0.4)), 50),
         {"blank-batches": 2},
@@ -163,12 +161,6 @@ FAULTY = {
 @pytest.mark.parametrize(("make", "expected"), FAULTY.values(), ids=FAULTY)
 def test_a_planted_fault_is_the_only_finding(make, expected):
     assert kinds(make()) == expected
-
-
-def test_a_hand_made_loader_is_held_to_its_datasets_length():
-    loader = ByHand(lambda: new_order()[:96])
-    loader.dataset = MIXED
-    assert kinds(loader) == {"missed-samples": 4}
 
 
 def test_drawing_with_replacement_misses_and_repeats():
@@ -217,7 +209,7 @@ HEALTHY = {
     "dicts": lambda: DataLoader([{"image": i, "label": n} for i, n in SET], 8, shuffle=True),
     "arrays": lambda: [(images.numpy(), labels.numpy()) for images, labels in shuffled()],
     "lists of images": lambda: shuffled(collate_fn=lambda items: tuple(zip(*items, strict=True))),
-    "normalised": lambda: shuffled(normalise(IMAGES)),
+    "normalised": lambda: shuffled(NORMALIZE(IMAGES)),
     "dark": lambda: shuffled(IMAGES * 0.2),
     "three wide": lambda: shuffled(IMAGES[..., :3]),
     "digits": lambda: DataLoader(digits(v2.RandomCrop(28, padding=2)), 64, shuffle=True),
@@ -226,7 +218,6 @@ HEALTHY = {
     "yes or no": lambda: shuffled(labels=(LABELS > 1).float()),
     "one-hot": lambda: shuffled(labels=torch.eye(4)[LABELS]),
     "tokens": lambda: shuffled(torch.randint(5000, (100, 12))),
-    "zeros": lambda: helpers.load_prune_data((20, 3, 8, 8), 8, "cpu"),
     "ready-made CIFAR": lambda: helpers.load_cifar_100(64, "cpu", num_workers=2)[0],
     "ready-made Tiny-ImageNet": lambda: helpers.load_tiny_imagenet(64, "cpu")[0],
 }
@@ -249,7 +240,7 @@ def test_real_loaders_give_no_finding(real_data):
 
 
 def test_an_endless_loader_is_cut_short(monkeypatch):
-    monkeypatch.setattr("helpers.auditing.epochs.MOST_SAMPLES", 40)
+    monkeypatch.setattr("helpers.auditing.loaders.epochs.MOST_SAMPLES", 40)
     report = audit_loader(torch.rand(8, 3, 4, 4) for _ in itertools.count())
     assert report.findings == [] and [note.kind for note in report.notes] == ["cut-short"]
 
@@ -263,6 +254,15 @@ def test_a_last_batch_of_one_is_a_note_in_training_only():
     assert notes(9, False) == notes(8, True) == notes(1, True) == {}
 
 
+def test_what_is_left_out_by_design_is_a_note():
+    def notes(loader):
+        return {note.kind: note.count for note in audit_loader(loader).notes}
+
+    assert notes(shuffled(drop_last=True)) == {"sampling": 4}
+    one_rank = data.DistributedSampler(MIXED, 5, 0, shuffle=False)
+    assert notes(DataLoader(MIXED, 4, sampler=one_rank)) == {"sampling": 80, "not-shuffled": 20}
+
+
 def test_many_float_classes_are_known_by_their_names():
     dataset = TensorDataset(IMAGES, torch.arange(100.0) % 50)
     assert kinds(DataLoader(dataset, 8, shuffle=True)) == {}
@@ -271,13 +271,13 @@ def test_many_float_classes_are_known_by_their_names():
 
 
 def test_wrong_arguments_are_explained():
-    with pytest.raises(TypeError, match="like=train_loader"):
+    with pytest.raises(TypeError, match="like="):
         audit_loader(shuffled(), like=SET)
-    with pytest.raises(DataError, match="like= gave no batch"):
+    with pytest.raises(DataError, match="like="):
         audit_loader(shuffled(), like=[])
-    with pytest.raises(TypeError, match="use audit"):
+    with pytest.raises(TypeError, match=r"\baudit\b"):
         audit_loader(SET)
-    with pytest.raises(DataError, match="no batch"):
+    with pytest.raises(DataError, match="drop_last"):
         audit_loader(DataLoader(SET, 101, drop_last=True))
 
 

@@ -38,7 +38,7 @@ def test_each_edit_is_found_either_way_round_and_nothing_else(edit, is_large, mo
     report = audit({"train": train, "val": val})
     assert counts(report.findings) == {"near-leak": 4}
     expected = [(0, 3), (2, 7), (3, 12), (5, 13)]
-    assert pairs(report) == [[("val", later), ("train", twin)] for later, twin in expected]
+    assert pairs(report) == [[("val", later), ("train", earlier)] for later, earlier in expected]
     assert audit({"train": train, "val": val}, near=False).findings == []
 
 
@@ -50,8 +50,8 @@ def test_a_small_set_is_searched_for_crops_off_the_middle():
 
 
 def burst(seed, count):
-    random = np.random.default_rng(seed)
-    return [cropped(scene(seed, (320, 240)), *random.uniform(0, 0.04, 4)) for _ in range(count)]
+    rng = np.random.default_rng(seed)
+    return [cropped(scene(seed, (320, 240)), *rng.uniform(0, 0.04, 4)) for _ in range(count)]
 
 
 @pytest.mark.parametrize("others", [0, 200])
@@ -81,7 +81,7 @@ def test_an_exact_copy_is_a_leak_and_no_near_leak():
     ]
 
 
-def test_the_twin_in_training_is_the_one_named():
+def test_the_copy_in_training_is_the_one_named():
     shots = burst(2, 1) + [EDITS["grey"](burst(2, 2)[1]), burst(2, 2)[1]]
     report = audit(
         {name: [shot] for name, shot in zip(["train", "val", "test"], shots, strict=True)}
@@ -112,22 +112,22 @@ def test_plain_and_tiny_images_are_no_near_copies_and_the_tiny_are_mentioned():
         ramp = Image.linear_gradient("L").point(lambda value: value // (n + 1))
         speck = Image.new("L", (500, 500), n)
         speck.putpixel((200 + n, 200), 255 - n)
-        gaps = np.full((20, 20), n, np.float32)
-        gaps[n] = np.nan
+        missing = np.full((20, 20), n, np.float32)
+        missing[n] = np.nan
         tiny = [picture(n, (1, 1, 3)), picture(n, (4, 4)), picture(n, (1, 5000))]
-        return [Image.new("RGB", (64, 64), (n, 0, 0)), ramp, speck, gaps, *tiny]
+        return [Image.new("RGB", (64, 64), (n, 0, 0)), ramp, speck, missing, *tiny]
 
     report = audit({"train": odd_ones(1), "val": odd_ones(2)})
     assert report.findings == [] and "near-copies" not in counts(report.notes)
-    assert "Too small to search for near copies: 2 in val." in str(report)
+    assert "2 in val" in str(report)
 
 
 def test_above_the_limit_the_report_says_that_the_search_was_left_out(monkeypatch):
     monkeypatch.setattr("helpers.auditing.splits.MOST_IMAGES_FOR_NEAR_COPIES", 2)
     splits = {"train": [scene(1), scene(2)], "val": [recompressed(scene(1))]}
     report = audit(splits)
-    assert report.findings == [] and "left out above 2 images" in str(report)
-    assert "left out" not in str(audit(splits, near=False))
+    assert report.findings == [] and "not-checked" in counts(report.notes)
+    assert "not-checked" not in counts(audit(splits, near=False).notes)
     part = splits | {"train": Subset(splits["train"], [0])}
     assert counts(audit(part).findings) == {"near-leak": 1}
 

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import threading
 
 import numpy as np
 import pytest
@@ -158,16 +159,43 @@ def test_drift_is_not_taken_for_a_random_transform():
     assert [finding.kind for finding in report.findings] == ["stored-data-changes"]
 
 
-def test_what_cannot_be_restored_is_said(monkeypatch):
-    assert "persistent workers" in str(audit_loader(lasting_workers()))
-    assert "one-shot iterator" in str(audit_loader(iter(DataLoader(MIXED, 8))))
-    assert "one-shot iterator" in str(audit_loader(Wrapper(iter(DataLoader(MIXED, 8)))))
-    assert "one-shot" not in str(audit_loader(DataLoader(Stream(False), 8)))
+def test_our_loaders_keep_their_epoch_even_if_the_dataset_cannot_be_copied():
+    def make():
+        loader = RESTORED["TensorLoader"]()
+        loader.dataset.lock = threading.Lock()
+        return loader
 
-    monkeypatch.setattr("helpers.auditing.epochs.MOST_SAMPLES", 400)
-    assert "replays it" in str(audit_loader(itertools.cycle(DataLoader(MIXED, 8))))
+    audited = second_and_third_epochs(make, audit_loader)
+    assert torch.equal(audited, second_and_third_epochs(make, lambda loader: None))
+    assert "Cifar100" in str(audit_loader(make()))
 
-    monkeypatch.setattr("helpers.auditing.snapshot.MOST_BYTES_TO_COPY", 100)
-    report = audit_loader(DataLoader(Stored(IN_PLACE), 8))
-    assert "too large to copy" in str(report) and "[stored-data-changes]" in str(report)
-    assert "too large" not in str(audit_loader(DataLoader(Stored(FLIP), 8)))
+
+def test_an_object_with_a_finalizer_is_never_copied():
+    closed = []
+
+    class Closes(Transformed):
+        def __del__(self):
+            closed.append(self)
+
+    loader = DataLoader(Closes(torch.clone), 8, shuffle=True)
+    assert "Closes" in str(audit_loader(loader)) and closed == []
+
+
+def test_an_iterator_is_named_as_not_restored(monkeypatch):
+    assert "generator" in str(audit_loader(batch for batch in DataLoader(MIXED, 8)))
+    assert "Wrapper" in str(audit_loader(Wrapper(iter(DataLoader(MIXED, 8)))))
+    monkeypatch.setattr("helpers.auditing.loaders.epochs.MOST_SAMPLES", 400)
+    assert "itertools.cycle" in str(audit_loader(itertools.cycle(DataLoader(MIXED, 8))))
+
+
+def test_large_arrays_are_not_copied_but_still_watched(monkeypatch):
+    monkeypatch.setattr("helpers.auditing.loaders.copying.MOST_BYTES_TO_COPY", 100)
+    loader = DataLoader(Stored(IN_PLACE), 8)
+    assert [one.kind for one in audit_loader(loader).findings] == ["stored-data-changes"]
+    assert not torch.equal(loader.dataset.images, IMAGES)
+
+
+def test_an_unseeded_generator_is_no_change_to_stored_data():
+    dataset = Stored(lambda image: image * np.random.default_rng().random())
+    dataset.paths = np.array(["a.png", None])
+    assert audit_loader(DataLoader(dataset, 8, shuffle=True)).findings == []

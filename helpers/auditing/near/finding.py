@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from ...workers import stopping
-from .judging import NearDuplicate, twins_among
+from .judging import NearDuplicate, near_duplicates_among
 from .search import IMAGES_AT_ONCE, Search, pieces
 
 _QUIET_SECONDS = 5
@@ -19,7 +19,7 @@ _MOST_THREADS = 8  # each needs memory, and they take turns at the Python betwee
 def near_copies(
     thumbnails: np.ndarray, sizes: np.ndarray, splits: Sequence[range]
 ) -> list[NearDuplicate]:
-    """Return the twins. Each split is searched by itself, so that a burst in one hides no leak."""
+    """Search each split by itself, so that a burst in one hides no leak."""
     search = Search(thumbnails)
     jobs = []
     for number, later in enumerate(splits):
@@ -27,10 +27,10 @@ def near_copies(
             jobs += [(rows, earlier) for rows in pieces(later, IMAGES_AT_ONCE)]
 
     def run(job: tuple[slice, range]) -> list[NearDuplicate]:
-        return twins_among(search.proposals(*job), search, thumbnails, sizes)
+        return near_duplicates_among(search.proposals(*job), search, thumbnails, sizes)
 
     # Our threads share out all of the work. NumPy's own would share only the matrix products.
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     with threadpool_limits(1, "blas"), stopping(ThreadPoolExecutor(threads)) as pool:
         results = tqdm(pool.map(run, jobs), "Near copies", len(jobs), delay=_QUIET_SECONDS)
-        return [twins for found in results for twins in found]
+        return [pair for found in results for pair in found]

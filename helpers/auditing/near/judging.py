@@ -14,13 +14,13 @@ from .search import Proposals, Search
 from .windows import SIDE, unit_vectors
 
 # The agreement that is needed: points to draw straight lines between.
-_NEEDED_BY_GREY_BITS = {0.8: 0.99, 1.4: 0.96, 2.0: 0.87, 2.6: 0.78}
-_NEEDED_BY_PATTERNS = {1.1: 1.01, 1.5: 0.985, 3.0: 0.9, 5.0: 0.78}
+_NEEDED_BY_ENTROPY = {0.8: 0.99, 1.4: 0.96, 2.0: 0.87, 2.6: 0.78}
+_NEEDED_BY_EFFECTIVE_RANK = {1.1: 1.01, 1.5: 0.985, 3.0: 0.9, 5.0: 0.78}
 _NEEDED_BY_CROWD = {0.6: 0.78, 0.9: 0.96, 0.96: 0.997}
 _LEAST_AGREEMENT, _ENOUGH_IN_A_BURST = 0.78, 0.96
 
-_DETAILED = 5.0  # patterns
-_PLAIN_GROUND = 2.5  # grey bits
+_DETAILED = 5.0  # effective rank
+_PLAIN_GROUND = 2.5  # bits of entropy
 _FEW, _CROWD = 10, 80  # images; a burst of fewer than 80 is not taken for a crowd
 _MOST_IMAGES_TO_POLL = 20_000
 
@@ -31,7 +31,7 @@ class NearDuplicate(NamedTuple):
     agreement: float
 
 
-def twins_among(
+def near_duplicates_among(
     pairs: Proposals, search: Search, thumbnails: np.ndarray, sizes: np.ndarray
 ) -> list[NearDuplicate]:
     """Judge the pairs. ``sizes`` has each image's width and height, up to the thumbnail's."""
@@ -52,15 +52,15 @@ def twins_among(
 
     # The other measures are dearer, so they are taken only of the pairs that could pass.
     hopeful = np.flatnonzero(agreement > _LEAST_AGREEMENT)
-    patterns = _patterns(detail[hopeful])
-    grey_bits = np.maximum(_grey_bits(wide[hopeful]), _grey_bits(narrow[hopeful]))
+    effective_rank = _effective_rank(detail[hopeful])
+    entropy = np.maximum(_entropy(wide[hopeful]), _entropy(narrow[hopeful]))
     needed = np.maximum(
-        _needed(patterns, _NEEDED_BY_PATTERNS), _needed(grey_bits, _NEEDED_BY_GREY_BITS)
+        _needed(effective_rank, _NEEDED_BY_EFFECTIVE_RANK), _needed(entropy, _NEEDED_BY_ENTROPY)
     )
     passes = agreement[hopeful] > needed
-    left, patterns, grey_bits = hopeful[passes], patterns[passes], grey_bits[passes]
+    left, effective_rank, entropy = hopeful[passes], effective_rank[passes], entropy[passes]
     sketches = search.whole[narrow_ones[left]]
-    left = left[agreement[left] > _needed_in_crowd(sketches, search.whole, patterns, grey_bits)]
+    left = left[agreement[left] > _needed_in_crowd(sketches, search.whole, effective_rank, entropy)]
 
     columns = (pairs.later, pairs.earlier, agreement)
     return [NearDuplicate(*(column[index].item() for column in columns)) for index in left]
@@ -80,37 +80,37 @@ def _no_sharper_than(limits: np.ndarray, thumbnails: np.ndarray, sizes: np.ndarr
     return images
 
 
-def _grey_bits(images: np.ndarray) -> np.ndarray:
+def _entropy(images: np.ndarray) -> np.ndarray:
     """Return the entropy of ten grey levels: about 1 for ink on paper, and 3 for a photo."""
     pixels = images.reshape(-1, SIDE * SIDE)
     darkest, lightest = pixels.min(axis=1, keepdims=True), pixels.max(axis=1, keepdims=True)
     levels = ((pixels - darkest) / (lightest - darkest + 1) * 10).astype(np.uint8)
-    shares = np.stack([(levels == level).mean(axis=1) for level in range(10)], axis=1)
-    bits: np.ndarray = -(shares * np.log2(shares + 1e-9)).sum(axis=1)
+    fractions = np.stack([(levels == level).mean(axis=1) for level in range(10)], axis=1)
+    bits: np.ndarray = -(fractions * np.log2(fractions + 1e-9)).sum(axis=1)
     return bits
 
 
-def _patterns(detail: np.ndarray) -> np.ndarray:
+def _effective_rank(detail: np.ndarray) -> np.ndarray:
     """Return how many different rows there are, in effect: 1 for stripes, and 7 for a photo."""
     row_products = detail @ detail.mT
     energy = np.trace(row_products, axis1=1, axis2=2)
-    effective_rank: np.ndarray = energy**2 / (row_products**2).sum(axis=(1, 2))
-    return effective_rank
+    ranks: np.ndarray = energy**2 / (row_products**2).sum(axis=(1, 2))
+    return ranks
 
 
 def _needed_in_crowd(
-    sketches: np.ndarray, everyone: np.ndarray, patterns: np.ndarray, grey_bits: np.ndarray
+    sketches: np.ndarray, everyone: np.ndarray, effective_rank: np.ndarray, entropy: np.ndarray
 ) -> np.ndarray:
     """Return the agreement that is needed, going by how many other images look like each."""
     polled = everyone[:: len(everyone) // _MOST_IMAGES_TO_POLL + 1]
     similarities = sketches @ polled.T
     needed = _needed(_reached_by(_CROWD, similarities), _NEEDED_BY_CROWD)
     # Frames of one video are a crowd too, but of detailed images.
-    needed = np.where(patterns > _DETAILED, np.minimum(needed, _ENOUGH_IN_A_BURST), needed)
+    needed = np.where(effective_rank > _DETAILED, np.minimum(needed, _ENOUGH_IN_A_BURST), needed)
     # On plain ground, as in a shop's catalogue, a few look-alikes are already a reason for doubt.
     among_few = _needed(_reached_by(_FEW, similarities), _NEEDED_BY_CROWD)
     among_few = np.minimum(among_few, _ENOUGH_IN_A_BURST)
-    return np.where(grey_bits < _PLAIN_GROUND, np.maximum(needed, among_few), needed)
+    return np.where(entropy < _PLAIN_GROUND, np.maximum(needed, among_few), needed)
 
 
 def _reached_by(count: int, similarities: np.ndarray) -> np.ndarray:

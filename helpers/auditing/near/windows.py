@@ -12,7 +12,7 @@ SIDE = 32  # of a thumbnail, in pixels
 
 
 class Span(NamedTuple):
-    """A stretch of one axis: its length as a share of the whole, and its shift in pixels."""
+    """A part of one axis: its length as a fraction of the whole, and its shift in pixels."""
 
     zoom: float = 1.0
     shift: float = 0.0
