@@ -38,12 +38,11 @@ print(time.perf_counter() - start, before, flush=True)
 os._exit(0)  # closing torch down would touch more memory than a small table does
 """
 AUDIT = """
-import contextlib, io, os, sys, time
+import contextlib, io, sys, time
 from helpers.__main__ import main
-exact_only = ["--exact-only"] if os.path.isdir("helpers/auditing/near") else []  # as the release
 start = time.perf_counter()
 with contextlib.redirect_stdout(io.StringIO()):
-    assert main(["audit", sys.argv[1], *exact_only]) in (0, 1)
+    assert main(["audit", sys.argv[1], "--exact-only"]) in (0, 1)
 print(time.perf_counter() - start, 0)
 """
 

@@ -13,6 +13,8 @@ from typing import Any
 import psutil
 import torch
 
+import helpers
+
 from .contenders import CONTENDERS, MODULES, OTHER, Setting, import_other
 
 
@@ -90,7 +92,7 @@ def _serve(name: str, at: Setting, pipe: Connection) -> None:
     if name in MODULES:
         importlib.import_module(MODULES[name])
     make = import_other(at.against) if at.against and name == OTHER else CONTENDERS[name]
-    importlib.import_module("helpers.loaders.ready_made")
+    assert helpers.load_cifar_10 is not None  # asking for a name imports it
     # A training program has freed large blocks, after which glibc keeps memory for reuse. Without
     # this, the faster contenders would mostly time the kernel handing out fresh pages.
     torch.empty(30_000_000, dtype=torch.uint8)

@@ -1,4 +1,4 @@
-"""Lending the global random generators to other people's code, and taking them back."""
+"""Random numbers that follow from a seed alone, and leave the global generators as they were."""
 
 import random
 from collections.abc import Iterator
@@ -10,7 +10,16 @@ import torch
 
 def epoch_seeds(seed: int, epoch: int, count: int) -> list[int]:
     """Return unrelated seeds for an epoch; ``seed + epoch`` would make two runs overlap."""
-    return [int(s) for s in np.random.SeedSequence([seed % 2**64, epoch]).generate_state(count)]
+    return _spread([seed, epoch], count)
+
+
+def _spread(numbers: list[int], count: int) -> list[int]:
+    sequence = np.random.SeedSequence([number % 2**64 for number in numbers])
+    return list(map(int, sequence.generate_state(count)))
+
+
+def torch_rng(seed: int, device: torch.device | None = None) -> torch.Generator:
+    return torch.Generator(device).manual_seed(seed)
 
 
 @contextmanager
@@ -19,23 +28,16 @@ def seeded(numbers: list[int], device: torch.device | None = None) -> Iterator[N
 
     ``torch.manual_seed`` would also seed every other GPU, so each generator is set by itself.
     """
-    seeds = (
-        np.random.SeedSequence([number % 2**64 for number in numbers]).generate_state(4).tolist()
-    )
+    python_seed, numpy_seed, cpu_seed, gpu_seed = _spread(numbers, 4)
     with ExitStack() as afterwards:
         afterwards.callback(random.setstate, random.getstate())
-        random.seed(seeds[0])
+        random.seed(python_seed)
         afterwards.callback(np.random.set_state, np.random.get_state(legacy=False))
-        np.random.seed(seeds[1])
+        np.random.seed(numpy_seed)
         afterwards.callback(torch.set_rng_state, torch.get_rng_state())
-        torch.default_generator.manual_seed(seeds[2])
-        if device is not None and device.type not in ("cpu", "meta"):
+        torch.default_generator.manual_seed(cpu_seed)
+        if device and device.type not in ("cpu", "meta"):
             backend = torch.get_device_module(device)
             afterwards.callback(backend.set_rng_state, backend.get_rng_state(device), device)
-            backend.set_rng_state(torch.Generator(device).manual_seed(seeds[3]).get_state(), device)
+            backend.set_rng_state(torch_rng(gpu_seed, device).get_state(), device)
         yield
-
-
-def next_draws() -> tuple[float, float, float]:
-    """Draw from each global generator. Two equal results mean that it was in the same state."""
-    return random.random(), np.random.random(), torch.rand((), dtype=torch.float64).item()

@@ -1,4 +1,4 @@
-"""Tensors to pictures."""
+"""Looking at images: as pictures, and as the statistics that Normalize needs."""
 
 import math
 import textwrap
@@ -8,8 +8,10 @@ from typing import Any
 import matplotlib.pyplot as plt
 import torch
 from matplotlib.axes import Axes
+from torch.utils.data import DataLoader, IterableDataset
 
-from .pixels import AnyImage, mean_and_std, scaled_pixels
+from .errors import DataError
+from .items import AnyImage, image_and_label, mean_and_std, scaled_pixels
 
 PerChannel = float | Sequence[float] | torch.Tensor | None
 
@@ -34,7 +36,7 @@ def imshow(
         std: The standard deviation that Normalize was given, to undo it.
         ax: Where to draw. By default, in a new figure.
     """
-    pixels = _undo_normalize(scaled_pixels(image), mean, std).clamp(0, 1)
+    pixels = _undo_normalize(image, mean, std).clamp(0, 1)
     channels, height, width = pixels.shape
     if ax is None:
         inches = min(3 * max(width / height, 1), 10)
@@ -43,11 +45,7 @@ def imshow(
     ax.imshow(picture.numpy(), cmap="gray", vmin=0, vmax=1)
     ax.set_axis_off()
     if title is not None:
-        title = _as_python(title)
-        text = (
-            ", ".join(str(_as_python(part)) for part in title) if isinstance(title, list) else title
-        )
-        ax.set_title("\n".join(_wrap(str(text), 110)), parse_math=False)  # a $ is just a $
+        ax.set_title("\n".join(_wrap(_as_text(title), 110)), parse_math=False)  # a $ is just a $
 
 
 def show_batch(
@@ -73,16 +71,17 @@ def show_batch(
         raise ValueError("That looks like one colour image. Use imshow, or pass image[None].")
     if len(images) == 0:
         raise ValueError("The batch is empty, so there is nothing to draw.")
-    if labels is not None and len(labels) != len(images):
-        raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
-    names = [_name(label, classes) for label in _as_python(labels)] if labels is not None else []
-    titles = [_wrap(name, 16) for name in names]
-    pictures = [_undo_normalize(scaled_pixels(i), mean, std) for i in images[:_MOST_PICTURES]]
+    titles = []
+    if labels is not None:
+        if len(labels) != len(images):
+            raise ValueError(f"There are {len(images)} images but {len(labels)} labels.")
+        titles = [_wrap(_name(label, classes), 16) for label in labels]
+    pictures = [_undo_normalize(image, mean, std) for image in images[:_MOST_PICTURES]]
 
     columns = min(len(pictures), _COLUMNS)
     rows = math.ceil(len(pictures) / columns)
     tile_inches = min(9.6 / columns, 2)
-    row_inches = tile_inches + 0.05 + 0.2 * max((len(title) for title in titles), default=0)
+    row_inches = tile_inches + 0.05 + 0.2 * max(map(len, titles), default=0)
     figure = plt.figure(figsize=(tile_inches * columns, row_inches * rows), layout="constrained")
     for position, picture in enumerate(pictures):
         ax = figure.add_subplot(rows, columns, position + 1)
@@ -99,10 +98,15 @@ def _wrap(text: str, width: int) -> list[str]:
 
 
 def _as_python(value: Any) -> Any:
-    """Turn tensors, arrays and tuples into Python numbers and lists."""
-    if isinstance(value, tuple):
-        return list(value)
+    """Turn tensors and arrays into Python numbers and lists."""
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _as_text(title: Any) -> str:
+    title = _as_python(title)
+    if isinstance(title, list | tuple):
+        return ", ".join(map(_as_text, title))
+    return str(title)
 
 
 def _name(label: Any, classes: Sequence[str] | None) -> str:
@@ -116,6 +120,43 @@ def _name(label: Any, classes: Sequence[str] | None) -> str:
     return str(classes[int(label)])
 
 
-def _undo_normalize(pixels: torch.Tensor, mean: PerChannel, std: PerChannel) -> torch.Tensor:
+def _undo_normalize(image: AnyImage, mean: PerChannel, std: PerChannel) -> torch.Tensor:
+    pixels = scaled_pixels(image)
     means, stds = mean_and_std(mean, std, channels=len(pixels))
     return pixels * stds + means
+
+
+def channel_stats(dataset: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Return the mean and standard deviation of each channel, over all pixels, on a 0..1 scale.
+
+    It takes one pass and constant memory, and the images may differ in size.
+
+    Args:
+        dataset: Its items are images, or tuples that start with one: Pillow images, arrays or
+            tensors. Floats are taken as they are, so leave Normalize out of its transform.
+    """
+    if isinstance(dataset, DataLoader):
+        raise TypeError("channel_stats takes a dataset, not a loader. Pass loader.dataset.")
+    items = dataset
+    if hasattr(dataset, "__len__") and not isinstance(dataset, IterableDataset):
+        # Looping over a dataset ends only at an IndexError, which it need not ever raise.
+        items = (dataset[index] for index in range(len(dataset)))
+
+    count = 0
+    sums = squares = torch.zeros(())
+    for index, item in enumerate(items):
+        image, _ = image_and_label(item)
+        pixels = scaled_pixels(image).flatten(1)
+        if count and len(pixels) != len(sums):
+            raise DataError(
+                f"Image {index} has {len(pixels)} channels, and those before it have {len(sums)}. "
+                'Convert them all to one mode, such as with .convert("RGB").'
+            )
+        count += pixels.shape[1]
+        sums = sums + pixels.sum(1)
+        squares = squares + pixels.square().sum(1)
+    if count == 0:
+        raise DataError("The dataset is empty, so it has no statistics. Check its folder or table.")
+    mean = sums / count
+    std = (squares / count - mean**2).clamp(min=0).sqrt()
+    return tuple(mean.tolist()), tuple(std.tolist())

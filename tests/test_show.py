@@ -103,12 +103,12 @@ def test_a_huge_batch_says_that_it_was_cut(monkeypatch):
     ("draw", "message"),
     [
         (lambda: imshow(BYTES[None]), "show_batch"),
-        (lambda: imshow(BYTES[:1], mean=[0, 0, 0], std=[1, 1, 1]), "1 channels, but mean has 3"),
-        (lambda: imshow(BYTES, mean=0.5), "both mean and std"),
+        (lambda: imshow(BYTES[:1], mean=[0, 0, 0], std=[1, 1, 1]), "mean.*1.*3"),
+        (lambda: imshow(BYTES, mean=0.5), "std"),
         (lambda: show_batch(BYTES), r"image\[None\]"),
         (lambda: show_batch([]), "empty"),
-        (lambda: show_batch([BYTES], [0, 1]), "1 images but 2 labels"),
-        (lambda: show_batch([BYTES], [2], ["a", "b"]), "label 2 is not one of the 2"),
+        (lambda: show_batch([BYTES], [0, 1]), "1.*2"),
+        (lambda: show_batch([BYTES], [2], ["a", "b"]), "label 2"),
     ],
 )
 def test_mistakes_are_named_and_leave_no_figure(draw, message):

@@ -17,8 +17,14 @@ from torchvision.datasets.folder import default_loader
 
 from ..datasets import ImageDataset, OnDisk
 from ..errors import DataError, first_few
-from ..items import as_array, image_and_label, parts_of, without_transform
-from ..pixels import channels_first, scaled_pixels
+from ..items import (
+    as_array,
+    channels_first,
+    image_and_label,
+    parts_of,
+    scaled_pixels,
+    without_transform,
+)
 from ..samples import Problem, Samples, names_below
 from ..store.locating import without_samples_folder
 from .report import Report

@@ -91,12 +91,12 @@ def test_spawned_workers(listing):
 @pytest.mark.parametrize("targeted", [True, False])
 @pytest.mark.parametrize("target", [-1, 3, 1.5, "cat"])
 def test_a_target_outside_the_classes_is_refused(target, targeted, listing):
-    with pytest.raises(ValueError, match="outside the classes.*0 to 2"):
+    with pytest.raises(ValueError, match="target=.*classes="):
         load_annotated(listing([0, 2]), 2, 2, target, targeted=targeted)
 
 
 def test_one_class_cannot_be_targeted(listing):
-    with pytest.raises(ValueError, match="only one class"):
+    with pytest.raises(ValueError, match="targeted=False"):
         load_annotated(listing([0, 0]), 2, 2, 0)
     assert aims(load_annotated(listing([0, 0]), 2, 2, 0, targeted=False)) == [0, 0]
     assert aims(load_annotated(listing([0, 0]), 2, 2, 0, classes=["a", "b"])) == [1, 1]
@@ -107,5 +107,5 @@ def test_other_wrong_arguments(listing):
         load_annotated(listing([0, 1]), 2, (4, 4), 0)
     with pytest.raises(ValueError, match="batch_size"):
         load_annotated(listing([0, 1]), 0, 4, 0, fill_last=True)
-    with pytest.raises(ValueError, match="cannot take a sampler"):
+    with pytest.raises(ValueError, match="sampler"):
         load_annotated(listing([0, 1]), 2, 4, 0, fill_last=True, sampler=[0])

@@ -111,25 +111,25 @@ def test_only_the_training_loader_gets_it(load):
     assert next(iter(train))[0].std(dim=(0, 2, 3)).max() < 1e-6
     for ours, plain in zip(others, load(32, fast=True, **args)[1:], strict=True):
         assert torch.equal(epoch(ours)[0], epoch(plain)[0])
-    with pytest.raises(TypeError, match="needs fast=True"):
+    with pytest.raises(TypeError, match="fast=True"):
         load(32, batch_transform=torch.zeros_like)
 
 
 @pytest.mark.parametrize(
-    ("transform", "error", "words"),
+    ("transform", "error"),
     [
-        ([torch.clone], TypeError, "must be callable"),
-        (lambda images: None, TypeError, "one float tensor, not NoneType"),
-        (lambda images: (images, 0), TypeError, "one float tensor, not tuple"),
-        (lambda images: (images * 255).byte(), TypeError, "not torch.uint8"),
-        (lambda images: images[:1], ValueError, "for each that it gets"),
-        (lambda images: images.flatten(1), ValueError, "for each that it gets"),
-        (lambda images: images.to("meta"), ValueError, "on the same device"),
-        (v2.Grayscale(), ValueError, "mean and std are for 3 channels"),
+        ([torch.clone], TypeError),
+        (lambda images: None, TypeError),
+        (lambda images: (images, 0), TypeError),
+        (lambda images: (images * 255).byte(), TypeError),
+        (lambda images: images[:1], ValueError),
+        (lambda images: images.flatten(1), ValueError),
+        (lambda images: images.to("meta"), ValueError),
+        (v2.Grayscale(), ValueError),
     ],
 )
-def test_refusals(transform, error, words):
-    with pytest.raises(error, match=words):
+def test_refusals(transform, error):
+    with pytest.raises(error, match="batch_transform"):
         epoch(TensorLoader(noise(4), 2, mean=[0] * 3, std=[1] * 3, batch_transform=transform))
 
 

@@ -10,8 +10,8 @@ from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional
 
 from helpers import TensorLoader, TinyImageNet
-from helpers.loaders import crops
-from helpers.loaders.augments import crops_for
+from helpers.fast import crops
+from helpers.fast.crops import crops_for
 
 from .test_in_memory import noise
 from .test_ready_made import epoch, stored
@@ -23,8 +23,8 @@ def with_flip(crop, p=0.5):
     return v2.Compose([crop, v2.RandomHorizontalFlip(p)])
 
 
-def cut(crops, plan):
-    return torch.cat(list(crops.cut(plan, at_once=7)))
+def cropped(crops, plan):
+    return torch.cat(list(crops.crop(plan, at_once=7)))
 
 
 def plan_for(crops, order):
@@ -70,9 +70,9 @@ def test_flips_are_as_likely_as_asked(crop, p):
 def test_a_resized_crop_equals_torchvisions_on_the_same_box(shape, size):
     pixels = noise(150, shape).tensors[0]
     crops = crops_for(with_flip(v2.RandomResizedCrop(size, (0.002, 1))), pixels.shape, CPU)
-    crops.put(0, pixels)
+    crops.put(0, pixels.permute(0, 2, 3, 1))
     plan = plan_for(crops, torch.arange(150).flip(0))
-    for ours, (index, *box, flip) in zip(cut(crops, plan), plan.tolist(), strict=True):
+    for ours, (index, *box, flip) in zip(cropped(crops, plan), plan.tolist(), strict=True):
         theirs = functional.resized_crop(pixels[index].float(), *box, size)
         torch.testing.assert_close(ours, theirs.flip(-1) if flip else theirs, rtol=0, atol=0.01)
 
@@ -81,9 +81,9 @@ def test_a_resized_crop_is_within_a_level_of_pillows():
     dataset = TinyImageNet(split="val")
     pixels = stored(dataset)
     crops = crops_for(v2.RandomResizedCrop(64, (0.1, 1), (0.8, 1.25)), pixels.shape, CPU)
-    crops.put(0, pixels)
+    crops.put(0, pixels.permute(0, 2, 3, 1))
     plan = plan_for(crops, torch.arange(len(pixels)))
-    for ours, (index, *box, _) in zip(cut(crops, plan), plan.tolist(), strict=True):
+    for ours, (index, *box, _) in zip(cropped(crops, plan), plan.tolist(), strict=True):
         theirs = functional.resized_crop(dataset[index][0], *box, [64, 64])
         assert (ours - functional.pil_to_tensor(theirs)).abs().max() <= 1.01
 
@@ -130,21 +130,21 @@ def test_boxes_are_distributed_as_torchvisions(shape, scale, ratio):
     ],
 )
 def test_what_cannot_be_done_exactly_is_refused(augment):
-    with pytest.raises(ValueError, match="cannot do"):
+    with pytest.raises(ValueError, match="batch_transform="):
         TensorLoader(noise(4), 2, augment=augment)
 
 
 def test_a_crop_that_is_too_large_is_refused():
-    with pytest.raises(ValueError, match="larger than the padded 8 x 8"):
+    with pytest.raises(ValueError, match="8 x 8"):
         TensorLoader(noise(4), 2, augment=v2.RandomCrop(11, padding=1))
 
 
 def test_large_sources_are_made_float_a_few_at_a_time(monkeypatch):
     sizes, weighted_rows = [], crops.weighted_rows
 
-    def watched(table, sums):
+    def watched(table, *sums):
         sizes.append(table.numel())
-        return weighted_rows(table, sums)
+        return weighted_rows(table, *sums)
 
     monkeypatch.setattr(crops, "weighted_rows", watched)
     images = [torch.zeros(3, 512, 512, dtype=torch.uint8)] * 200

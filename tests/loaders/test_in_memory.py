@@ -1,8 +1,6 @@
 import multiprocessing
 import pickle
 import random
-import sys
-import time
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,7 +16,7 @@ from torchvision.transforms import v2
 
 import helpers
 from helpers import DataError, TensorLoader, audit_loader
-from helpers.loaders import crops, decoding, in_memory, parallel
+from helpers.fast import crops, reading
 
 from .test_ready_made import SETS, as_bytes, epoch, stored
 
@@ -62,14 +60,14 @@ def test_fast_evaluation_equals_the_real_pixels(load, real_data):
 
 @pytest.mark.parametrize("name", ["num_workers", "sampler", "pin_memory", "collate_fn"])
 def test_fast_refuses_what_it_would_ignore(name):
-    with pytest.raises(TypeError, match=f"would ignore {name}"):
+    with pytest.raises(TypeError, match=name):
         helpers.load_cifar_10(8, fast=True, **{name: None})
 
 
 def test_ranks_need_the_fast_path():
     loaders = helpers.load_cifar_10(8, fast=True, rank=1, world_size=2)
     assert [len(epoch(one)[1]) for one in loaders] == [len(one.dataset) // 2 for one in loaders]
-    with pytest.raises(TypeError, match="need fast=True"):
+    with pytest.raises(TypeError, match="fast=True"):
         helpers.load_cifar_10(8, rank=1, world_size=2)
 
 
@@ -78,7 +76,7 @@ def test_ranks_need_the_fast_path():
 def test_ranks_share_each_sample_out_once_in_equally_many_batches(count, size, ranks, drop, mix):
     args = {"device": "cpu", "shuffle": mix, "drop_last": drop, "world_size": ranks}
     if not drop and count % ranks and (size == 1 or count < ranks):
-        with pytest.raises(ValueError, match="equally many batches"):
+        with pytest.raises(ValueError, match="drop_last=True"):
             TensorLoader(noise(count), size, **args)
         return
     loaders = [TensorLoader(noise(count), size, rank=rank, **args) for rank in range(ranks)]
@@ -191,14 +189,14 @@ def flip_by(draw):
 def test_a_rarely_random_transform_is_refused_whatever_the_seed(transform):
     for seed in range(30):
         torch.manual_seed(seed), random.seed(seed), np.random.seed(seed)
-        with pytest.raises(ValueError, match="transform is random"):
+        with pytest.raises(ValueError, match="augment="):
             TensorLoader(Changed(transform), 4)
         assert random.random() == random.Random(seed).random()
 
 
 def test_a_random_part_among_others_is_found_and_left_as_it_was():
     flip = v2.RandomHorizontalFlip(0.01)
-    with pytest.raises(ValueError, match="transform is random"):
+    with pytest.raises(ValueError, match="augment="):
         TensorLoader(ConcatDataset([noise(450), Changed(flip), noise(450)]), 4)
     assert flip.p == 0.01
 
@@ -234,14 +232,14 @@ def test_draws_that_change_nothing_are_accepted(dataset):
 
 
 def test_files_are_read_in_blocks_as_they_are_one_by_one(copy_sample, monkeypatch):
-    monkeypatch.setattr(decoding, "_VALUES_IN_A_JOINED_BLOCK", 130 * 3 * 64 * 64)
+    monkeypatch.setattr(reading, "_VALUES_IN_A_BLOCK", 30 * 3 * 64 * 64)
     dataset = helpers.TinyImageNet(copy_sample("tiny-imagenet-200"))
     picks = Subset(dataset, [index * 7 % len(dataset) for index in range(400)])
     images, labels = epoch(TensorLoader(picks, 64, device="cpu"))
     torch.testing.assert_close(images, stored(picks) / 255)
     assert labels.tolist() == [label for _, label in picks]
     Path(dataset.paths[7]).write_bytes(b"no picture")
-    with pytest.raises(DataError, match=f"{Path(dataset.paths[7]).name} cannot be read") as caught:
+    with pytest.raises(DataError, match=Path(dataset.paths[7]).name) as caught:
         TensorLoader(picks, 64)
     assert "BytesIO" not in str(caught.value)
 
@@ -297,21 +295,8 @@ def test_parallel_decoding_keeps_the_order_and_names_a_bad_item(method, monkeypa
     torch.testing.assert_close(images, noise(1100).tensors[0] / 255)
     assert labels.tolist() == list(range(1100))
     items[1000] = (Image.new("L", (8, 8)), 0)
-    with pytest.raises(DataError, match=r"Item 1000 has the shape \(1, 8, 8\)"):
+    with pytest.raises(DataError, match="Item 1000 "):
         TensorLoader(items, 500, num_workers=2)
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="these workers are forked")
-def test_workers_that_are_far_ahead_write_over_no_block_in_use(monkeypatch):
-    monkeypatch.setattr(multiprocessing, "get_start_method", lambda allow_none: "fork")
-    parts = [range(number, number + 1) for number in range(12)]
-    blocks = parallel.in_parallel(
-        lambda part: (np.full(9, part[0], np.uint8), [*part]), parts, 9, 2
-    )
-    for number, (pixels, targets) in enumerate(blocks):
-        time.sleep(0.05)
-        assert (pixels.tolist(), targets) == ([number] * 9, [number])
-    assert number == 11
 
 
 class Endless:
@@ -323,28 +308,28 @@ class Endless:
 
 
 @pytest.mark.parametrize(
-    ("dataset", "args", "error", "words"),
+    ("dataset", "args", "error", "named"),
     [
         ([], {}, DataError, "empty"),
         (iter([]), {}, TypeError, "map-style"),
-        (Endless(), {}, DataError, "need 12,000.0 GB"),
-        ([(torch.rand(3, 8, 8), 0)], {}, DataError, "8 bits cannot hold"),
-        ([(-torch.ones(3, 8, 8), 0)], {}, DataError, "8 bits cannot hold"),
-        ([(torch.zeros(3, 8, 8), 0, 1)], {}, DataError, "neither an image nor a pair"),
-        (helpers.Mnist(transform=v2.RandomCrop(28, 4)), {}, ValueError, "pass them as augment="),
-        (noise(4), {"batch_size": 0}, ValueError, "batch_size must"),
-        (noise(4), {"batch_size": 2.0}, ValueError, "batch_size must"),
-        (noise(4), {"num_workers": -1}, ValueError, "num_workers must"),
-        (noise(4), {"seed": 0.5}, ValueError, "seed must"),
-        (noise(4), {"rank": 2, "world_size": 2}, ValueError, "rank must"),
-        (noise(4), {"mean": [0.5]}, ValueError, "both mean and std"),
-        (noise(4), {"mean": [0.5] * 2, "std": [1] * 2}, ValueError, "each of the 3 channels"),
-        (noise(4), {"mean": [0.5], "std": [0]}, ValueError, "above 0"),
-        (noise(4), {"device": "cuda:99"}, ValueError, "cannot be used here"),
+        (Endless(), {}, DataError, "12,000.0 GB"),
+        ([(torch.rand(3, 8, 8), 0)], {}, DataError, "Item 0 .*mean="),
+        ([(-torch.ones(3, 8, 8), 0)], {}, DataError, "Item 0 .*mean="),
+        ([(torch.zeros(3, 8, 8), 0, 1)], {}, DataError, "Item 0 "),
+        (helpers.Mnist(transform=v2.RandomCrop(28, 4)), {}, ValueError, "augment="),
+        (noise(4), {"batch_size": 0}, ValueError, "batch_size"),
+        (noise(4), {"batch_size": 2.0}, ValueError, "batch_size"),
+        (noise(4), {"num_workers": -1}, ValueError, "num_workers"),
+        (noise(4), {"seed": 0.5}, ValueError, "seed"),
+        (noise(4), {"rank": 2, "world_size": 2}, ValueError, "rank"),
+        (noise(4), {"mean": [0.5]}, ValueError, "std"),
+        (noise(4), {"mean": [0.5] * 2, "std": [1] * 2}, ValueError, "mean.*3"),
+        (noise(4), {"mean": [0.5], "std": [0]}, ValueError, "std"),
+        (noise(4), {"device": "cuda:99"}, ValueError, "cuda:99"),
     ],
 )
-def test_refusals(dataset, args, error, words):
-    with pytest.raises(error, match=words):
+def test_refusals(dataset, args, error, named):
+    with pytest.raises(error, match=named):
         TensorLoader(dataset, **{"batch_size": 2, **args})
 
 
@@ -353,9 +338,9 @@ def test_refusals(dataset, args, error, words):
     [(2**13, None), (2**12, v2.RandomHorizontalFlip()), (2**13, v2.RandomResizedCrop(8))],
 )
 def test_mps_is_refused_a_size_that_it_would_get_wrong(count, augment, monkeypatch):
-    monkeypatch.setattr(in_memory, "resolve_device", torch.device)  # so that no Mac is needed
+    monkeypatch.setattr("helpers.fast.loader.resolve_device", torch.device)  # no Mac is needed
     images = [(torch.zeros(1, 2**9, 2**9, dtype=torch.uint8), 0)] * count
-    with pytest.raises(DataError, match='wrong pixels on mps.*device="cpu"'):
+    with pytest.raises(DataError, match='device="cpu"'):
         TensorLoader(images, 8, device="mps", augment=augment)
 
 

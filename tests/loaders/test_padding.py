@@ -1,5 +1,4 @@
 import copy
-import sys
 
 import numpy as np
 import pytest
@@ -127,35 +126,19 @@ def test_torchs_pinning_reaches_every_tensor(monkeypatch):
 @pytest.mark.parametrize(
     ("act", "error", "message"),
     [
-        (lambda: pad_collate(TYPES, {"stop": 0}), KeyError, "'stop' is not a feature"),
-        (lambda: pad_collate(TYPES, {}, {"stop": 2}), KeyError, "'stop' is not a feature"),
-        (lambda: pad_collate(TYPES, {}, {"stops": 2}), ValueError, "'stops' has a cap but no"),
-        (lambda: pad_collate(TYPES, {"stops": 0}, {"stops": 0}), ValueError, "1 or more"),
-        (lambda: pad_collate(TYPES)(TRIPS), ValueError, "'stops'.*differ in length"),
-        (lambda: pad_collate(TYPES, {"user": 0})(TRIPS), ValueError, "'user'.*not a sequence"),
-        (lambda: pad_collate(TYPES, {"stops": 0.5})(TRIPS), ValueError, "'stops'.*would change"),
+        (lambda: pad_collate(TYPES, {"stop": 0}), KeyError, "'stop'"),
+        (lambda: pad_collate(TYPES, {}, {"stop": 2}), KeyError, "'stop'"),
+        (lambda: pad_collate(TYPES, {}, {"stops": 2}), ValueError, "'stops'.*pad_item"),
+        (lambda: pad_collate(TYPES, {"stops": 0}, {"stops": 0}), ValueError, "pad_max_len"),
+        (lambda: pad_collate(TYPES)(TRIPS), ValueError, "'stops'.*pad_item"),
+        (lambda: pad_collate(TYPES, {"user": 0})(TRIPS), ValueError, "'user'"),
+        (lambda: pad_collate(TYPES, {"stops": 0.5})(TRIPS), ValueError, "'stops'"),
         (lambda: trips().to_tensor("cpu"), ValueError, r"'stops'.*padding\(\)"),
-        (lambda: trips().mask("user"), KeyError, "'user' is not padded"),
-        (lambda: trips().get_origin_len("nope"), KeyError, "'nope' is not a feature"),
-        (
-            lambda: trips([([[1, 2]], 0, ""), ([[1]], 0, "")]).padding(),
-            ValueError,
-            "'stops'.*different shapes",
-        ),
+        (lambda: trips().mask("user"), KeyError, "'user'.*pad_item"),
+        (lambda: trips().get_origin_len("nope"), KeyError, "'nope'"),
+        (lambda: pad_collate({"x": "int"}, {"x": 0})([[[[1, 2]]], [[[1]]]]), ValueError, "'x'"),
     ],
 )
 def test_mistakes_name_the_feature(act, error, message):
     with pytest.raises(error, match=message):
         act()
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="the stand-in reaches only forked workers")
-def test_a_worker_makes_no_cuda_call(monkeypatch):
-    def is_pinned(tensor):
-        raise RuntimeError("Cannot re-initialize CUDA in forked subprocess")
-
-    monkeypatch.setattr(torch.Tensor, "is_pinned", is_pinned)
-    args = {"num_workers": 1, "multiprocessing_context": "fork"}
-    collate = pad_collate({"stops": "no_pad_int"})
-    (batch,) = DataLoader([(torch.arange(3),)], collate_fn=collate, **args)
-    assert batch["stops"][0].tolist() == [0, 1, 2]

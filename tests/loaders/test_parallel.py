@@ -9,7 +9,7 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 from helpers import Mnist, TensorLoader, TinyImageNet, locate
-from helpers.loaders import decoding
+from helpers.fast import reading
 
 from .test_in_memory import noise
 from .test_ready_made import epoch
@@ -63,13 +63,13 @@ def folder(kind=ImageFolder, **args):
     ],
 )
 def test_only_known_code_runs_in_parallel_unasked(make, num_workers, expected, monkeypatch):
-    asked, in_parallel = [], decoding.in_parallel
+    asked, in_parallel = [], reading.in_parallel
 
-    def watched(read, parts, most_bytes, workers):
+    def watched(read, parts, workers):
         asked.append(workers)
-        return in_parallel(read, parts, most_bytes, 0)
+        return in_parallel(read, parts, 0)
 
     monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
-    monkeypatch.setattr(decoding, "in_parallel", watched)
+    monkeypatch.setattr(reading, "in_parallel", watched)
     TensorLoader(make(), 8, num_workers=num_workers)
     assert asked == [expected]

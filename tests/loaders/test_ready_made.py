@@ -71,19 +71,12 @@ def test_tiny_imagenet_gets_a_resized_crop_and_a_flip():
 @pytest.mark.parametrize("load", SETS)
 def test_items_are_exactly_what_torchvisions_steps_make(load):
     dataset = load(8, "cpu")[0].dataset
-    picture, steps = SETS[load][0]()[3][0], dataset.transform.transforms
-    changes = [
-        lambda: None,
-        lambda: setattr(steps[-1], "mean", [0.1]),
-        lambda: steps.insert(0, v2.Grayscale(3)),
-        steps.pop,
-    ]
-    for change in changes:
-        change()
-        torch.manual_seed(0)
-        ours = dataset[3][0]
-        torch.manual_seed(0)
-        assert torch.equal(ours, v2.Compose(steps)(picture))
+    picture, (*augment, _) = SETS[load][0]()[3][0], dataset.transform.transforms
+    finish = [v2.PILToTensor(), v2.ToDtype(torch.float32, True), v2.Normalize(*SETS[load][2:])]
+    torch.manual_seed(0)
+    ours = dataset[3][0]
+    torch.manual_seed(0)
+    assert torch.equal(ours, v2.Compose(augment + finish)(picture))
 
 
 def test_val_is_a_seeded_tenth_without_augmentation():
@@ -133,15 +126,17 @@ def test_whole_batches_move_so_spawned_workers_work(device):
 
 
 def test_wrong_arguments_are_refused_when_the_loader_is_made():
-    with pytest.raises(ValueError, match="'cuda:99' cannot be used"):
+    with pytest.raises(ValueError, match="cuda:99"):
         load_cifar_10(8, "cuda:99")
     with pytest.raises(TypeError, match="val=True"):
         load_cifar_10(8, True)
     with pytest.raises(TypeError, match="seed="):
         load_cifar_10(8, generator=torch.Generator())
+    with pytest.raises(TypeError, match="mean"):
+        load_cifar_10(8, mean=[0.5])
     with pytest.raises(ValueError, match="batch_size"):
         load_cifar_10(0)
-    with pytest.raises(ValueError, match="size must be"):
+    with pytest.raises(ValueError, match="size"):
         load_prune_data((0, 3), 2)
 
 

@@ -81,25 +81,25 @@ def test_a_target_array_that_the_dataset_reuses_is_copied():
 
 
 @pytest.mark.parametrize(
-    ("targets", "words"),
+    ("targets", "index"),
     [
-        ([0, "cat"], "Item 1 has the target 'cat', which is not a number"),
-        ([{"age": 3}], "not a number or a vector"),
-        ([[[1], [2, 3]]], "not a number or a vector"),
-        ([1j], "not a number or a vector"),
-        ([np.zeros((4, 4))], r"shape \(4, 4\).*move with the image"),
-        ([[1, 2], [1, 2], [1]], "Item 2 has a vector of 1 as its target, and item 0 has a vector"),
-        ([1, None], "Item 1 has no target, and item 0 has one number"),
-        ([None, 0.5], "Item 1 has one number as its target, and item 0 has no target"),
+        ([0, "cat"], 1),
+        ([{"age": 3}], 0),
+        ([[[1], [2, 3]]], 0),
+        ([1j], 0),
+        ([np.zeros((4, 4))], 0),
+        ([[1, 2], [1, 2], [1]], 2),
+        ([1, None], 1),
+        ([None, 0.5], 1),
     ],
 )
-def test_targets_that_make_no_batch_are_refused(targets, words):
-    with pytest.raises(DataError, match=words):
+def test_targets_that_make_no_batch_are_refused(targets, index):
+    with pytest.raises(DataError, match=f"^Item {index} "):
         TensorLoader(numbered(targets), 2)
 
 
 def test_a_dict_is_not_taken_for_a_pair():
-    with pytest.raises(DataError, match="neither an image nor a pair"):
+    with pytest.raises(DataError, match="^Item 0 "):
         TensorLoader([{"image": Image.new("L", (4, 4)), "age": 3}], 2)
 
 

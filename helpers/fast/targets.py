@@ -1,14 +1,13 @@
 """What goes with each image: a class, a measurement, a vector of either, or nothing."""
 
 import operator
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import torch
 
-from ..errors import DataError, shortened
+from ..errors import DataError
 from ..items import as_array
 
 Target = int | np.ndarray | None
@@ -19,26 +18,20 @@ def read_target(value: Any, index: int) -> Target:
         return value
     with suppress(TypeError):
         return operator.index(value)
-    try:
-        numbers = as_array(value)
+    with suppress(ValueError):  # lists of different lengths
+        numbers = as_array(value).copy()  # the dataset may write its next target into this array
         if numbers.dtype == object:  # as cells from a table's row are, if it also has text
             numbers = as_array(numbers.tolist())
-    except ValueError:  # lists of different lengths
-        numbers = np.array(None)
-    if numbers.dtype.kind not in "buif":
-        raise DataError(
-            f"Item {index} has the target {shortened(repr(value), 80)}, which is not a number or a "
-            "vector of numbers. Number the classes in the dataset, or use a DataLoader."
-        )
-    if numbers.ndim > 1:
-        raise DataError(
-            f"Item {index} has a target of the shape {numbers.shape}. Flatten it, unless it is a "
-            "mask or boxes: those must move with the image, so use a DataLoader (lessons 23, 24)."
-        )
-    return numbers.copy()  # the dataset may write its next target into the same array
+        if numbers.dtype.kind in "buif" and numbers.ndim <= 1:
+            return numbers
+    raise DataError(
+        f"Item {index} has the target {repr(value)[:80]}, which is not a number or a vector of "
+        "numbers. Number the classes in the dataset. A mask or boxes must move with the image, so "
+        "for those use a DataLoader (lessons 23, 24)."
+    )
 
 
-def stack_targets(targets: Sequence[Target]) -> torch.Tensor | None:
+def stack_targets(targets: list[Target]) -> torch.Tensor | None:
     """Return int64 if every target is of a whole-number type, and otherwise float32."""
     first = _describe(targets[0])
     for index, target in enumerate(targets):
@@ -51,10 +44,10 @@ def stack_targets(targets: Sequence[Target]) -> torch.Tensor | None:
         return None
     stacked = np.array(targets)
     if stacked.dtype.kind != "f":
-        return torch.from_numpy(stacked.astype(np.int64))
+        return torch.from_numpy(stacked.astype("int64"))
     for column in stacked.reshape(len(stacked), -1).T:
         _check_float32_keeps(column[np.isfinite(column)])
-    return torch.from_numpy(stacked.astype(np.float32))
+    return torch.from_numpy(stacked.astype("float32"))
 
 
 def _check_float32_keeps(values: np.ndarray) -> None:
