@@ -15,11 +15,11 @@ import helpers
 
 ROOT = Path(__file__).parent
 EXTRAS = {  # for each lesson, its extra and the packages that it imports from it
-    "18_tf_data": ("tensorflow", ["tensorflow"]),
-    "19_mindspore": ("mindspore", ["mindspore"]),
+    "40_tf_data": ("tensorflow", ["tensorflow"]),
+    "41_mindspore": ("mindspore", ["mindspore"]),
     "25_text_and_sound": ("text-sound", ["tokenizers", "soundfile", "soxr"]),
-    "26_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
-    "27_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate"]),
+    "33_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
+    "36_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate"]),
 }
 # These are about the machine, not the lesson, and nbval would take them for a changed output.
 MACHINE_WARNINGS = [

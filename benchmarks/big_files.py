@@ -1,4 +1,4 @@
-"""Measure the memory of lesson 26's recipe, on a file and on one ten times as large. Linux only.
+"""Measure the memory of lesson 33's recipe, on a file and on one ten times as large. Linux only.
 
     python -m benchmarks.big_files [--items 4000] [--workers 2]
 
@@ -20,7 +20,7 @@ import h5py
 import nbformat
 import numpy as np
 
-LESSON = Path(__file__).resolve().parents[1] / "notebooks" / "26_big_files.ipynb"
+LESSON = Path(__file__).resolve().parents[1] / "notebooks" / "33_big_files.ipynb"
 ITEM_SHAPE = (3, 64, 64)
 WAYS = {
     "npy": ["recipe", "loaded", "mapped"],
@@ -97,7 +97,7 @@ def peak_megabytes(path: Path, way: str, method: str, workers: int) -> tuple[flo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the memory of lesson 26's recipe.")
+    parser = argparse.ArgumentParser(description="Measure the memory of lesson 33's recipe.")
     parser.add_argument("--items", type=int, default=4000, help="in the smaller file, of 12 kB")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()

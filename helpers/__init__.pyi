@@ -10,8 +10,8 @@ from .datasets import CsvImages as CsvImages
 from .datasets import CsvPixels as CsvPixels
 from .datasets import Mnist as Mnist
 from .datasets import TinyImageNet as TinyImageNet
-from .downloading import download as download
 from .devices import pick_device as pick_device
+from .downloading import download as download
 from .errors import DataError as DataError
 from .fast.loader import TensorLoader as TensorLoader
 from .loaders import load_annotated as load_annotated

@@ -73,7 +73,7 @@ def reading(path: Path, hint: str = "Check the path.") -> Iterator[None]:
     """Turn the system's errors into ours. ``hint`` is what to do if the file is not there."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise DataError(f"{path} is over the limit of 2 GiB. Split it, or see lesson 26.")
+            raise DataError(f"{path} is over the limit of 2 GiB. Split it, or see lesson 33.")
         yield
     except FileNotFoundError:
         raise DataError(f"{path} is missing. {hint}") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from .notebooks.reading import LESSONS, ROOT
+from .notebooks.reading import LESSON_NUMBERED, LESSONS, ROOT
 
 pytestmark = pytest.mark.slow
 
@@ -69,5 +69,5 @@ def test_it_carries_the_lessons_and_the_samples(kind, lesson, source, tmp_path):
         assert ours == {path.name for path in theirs.rglob("*.*") if path.is_file()}
     output(python, "-m", "helpers", "start", "--copy-only", cwd=tmp_path)
     assert len(list(tmp_path.glob("my-lessons/*.ipynb"))) == len(LESSONS)
-    used = output(python, "-c", RUN, LESSONS[lesson].name, cwd=tmp_path / "my-lessons")
+    used = output(python, "-c", RUN, LESSON_NUMBERED[lesson].name, cwd=tmp_path / "my-lessons")
     assert Path(used.strip()).parent == installed

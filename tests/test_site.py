@@ -10,7 +10,7 @@ import pytest
 
 import helpers
 
-from .notebooks.reading import LESSONS, ROOT, cells_of, tagged
+from .notebooks.reading import LESSON_NUMBERED, LESSONS, ROOT, cells_of, tagged
 from .test_errors_page import QUOTED
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
@@ -82,7 +82,9 @@ def test_every_picture_has_a_sentence_and_each_figure_has_its_own(site, pages):
 
 
 def test_alternative_text_is_escaped_and_a_figure_without_it_fails_the_build(tmp_path):
-    outputs = [output for cell in cells_of(LESSONS[1]) for output in cell.get("outputs", [])]
+    outputs = [
+        output for cell in cells_of(LESSON_NUMBERED[1]) for output in cell.get("outputs", [])
+    ]
     figure = next(output for output in outputs if "image/png" in output.get("data", {}))
     sentences = ['A "cat" <b>&amp;</b> a dog.', "The same again."]
     cells = [nbformat.v4.new_markdown_cell("# Title")] + [
@@ -109,8 +111,8 @@ def test_alternative_text_is_escaped_and_a_figure_without_it_fails_the_build(tmp
 def test_the_contents_lead_to_the_glossary_the_cheat_sheet_and_the_project(site, pages):
     links = list(dict.fromkeys(link.path for link in pages[site / "search.html"].links))
     assert {"docs/glossary.html", "docs/cheatsheet.html"} <= set(links)
-    after_the_audit = links[links.index("notebooks/17_audit_your_data.html") + 1]
-    assert after_the_audit == "notebooks/21_project.html"
+    after_the_audit = links[links.index("notebooks/11_audit_your_data.html") + 1]
+    assert after_the_audit == "notebooks/14_project.html"
 
 
 def test_the_reference_has_every_docstring(site, pages):
@@ -127,7 +129,7 @@ def test_search_and_copy_work_in_a_browser(site, server, browser_page):
     browser_page.get_by_role("link", name="I have a CSV and a folder").first.click()
     browser_page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     browser_page.locator("section#recipe-04 button.copybtn").first.click()
-    cells = cells_of(LESSONS[4])
+    cells = cells_of(LESSON_NUMBERED[4])
     copied = browser_page.evaluate("navigator.clipboard.readText()")
     assert re.sub("\r", "", copied).strip() == cells[tagged(cells, "recipe")[0]].source
 
@@ -249,7 +251,7 @@ def test_other_searches_are_left_to_sphinx(site, browser_page):
         ("augmentation", "notebooks/08_augmentation.html"),
         ("shuffle", "notebooks/03_batching_and_shuffling.html"),
         ("learning rate", "docs/glossary.html#learning-rate"),
-        ("pad a batch of sequences", "notebooks/12_padding_and_collate.html"),
+        ("pad a batch of sequences", "notebooks/21_padding_and_collate.html"),
         ("AttributeError: 'NoneType' object has no attribute 'qzx'", None),
         ("?!", None),
     ]:

@@ -76,7 +76,7 @@ def test_after_a_kill_the_same_command_finishes(command, tmp_path):
 
 @posix_only
 def test_a_full_disk_leaves_the_earlier_checkpoint_and_is_named(tmp_path):
-    save, model = paste(27)["save_checkpoint"], torch.nn.Linear(200, 200)
+    save, model = paste(36)["save_checkpoint"], torch.nn.Linear(200, 200)
     save(tmp_path / "run.pt", 1, model=model)
     before = files_of(tmp_path)
     with pytest.raises(OSError, match="run.pt"), full_disk(50_000):
@@ -98,7 +98,7 @@ def test_several_writers_leave_one_of_their_files(tmp_path):
 
 
 def test_a_second_writer_of_a_checkpoint_does_not_touch_the_firsts_file(tmp_path):
-    replacing, path = paste(27)["replacing"], tmp_path / "run.pt"
+    replacing, path = paste(36)["replacing"], tmp_path / "run.pt"
     with replacing(path) as first:
         first.write(b"first " * 10**4)
         with replacing(path) as second:

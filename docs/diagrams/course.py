@@ -4,22 +4,22 @@ from matplotlib.axes import Axes
 
 from .drawing import BLUE, GREY, INK, ORANGE, arrow, box, canvas
 
-CORE = {
+FIRST_ROWS = {
     "The basics": ["00 Start here", "01 Tensors", "02 Datasets", "03 Batches"],
     "Real files": ["04 A CSV", "05 CIFAR", "06 Tiny-ImageNet"],
     "Ready to train": ["07 Splits", "08 Augmentation", "09 The GPU"],
-    "Your own data": ["10 Photos", "20 Predictions", "17 Audit", "21 Project"],
+    "Your own data": ["10 Photos", "11 Audit", "12 Predictions", "14 Project"],
 }
-FURTHER = {
+TRACKS = {
     "Other kinds of data": [
-        *("11 Annotation files", "12 Padding", "22 Tables, series", "23 Masks"),
-        *("24 Boxes", "25 Text, sound", "26 Big files"),
+        *("20 Annotation files", "21 Padding", "22 Tables, series", "23 Masks"),
+        *("24 Boxes", "25 Text, sound"),
     ],
     "Real training runs": [
-        *("13 Samplers", "14 Workers", "15 Fast loading", "16 Streams"),
-        "27 Stop, resume",
+        *("30 Samplers", "31 Workers", "32 Fast loading", "33 Big files"),
+        *("35 Streams", "36 Stop, resume"),
     ],
-    "Other frameworks": ["18 TensorFlow", "19 MindSpore"],
+    "Other frameworks": ["40 TensorFlow", "41 MindSpore"],
 }
 LESSON_BOX = (1.5, 0.4)
 PER_ROW = 4
@@ -40,16 +40,16 @@ def course_map() -> Axes:
     axes.set_ylim(-0.47, 5.9)
     heading = {"color": INK, "size": 12, "weight": "bold"}
     axes.text(0.15, 5.6, "The core: take these in order", fontdict=heading)
-    for row, (name, lessons) in enumerate(CORE.items()):
+    for row, (name, lessons) in enumerate(FIRST_ROWS.items()):
         y = 5.2 - 0.72 * row
         lesson_row(axes, y, name, lessons, in_order=True)
-        if row < len(CORE) - 1:  # from the end of this row to the start of the next
+        if row < len(FIRST_ROWS) - 1:  # from the end of this row to the start of the next
             end = 2.6 + 1.72 * (len(lessons) - 1)
             axes.plot([end, end, 2.6], [y - 0.2, y - 0.32, y - 0.32], color=INK, linewidth=1)
             arrow(axes, (2.6, y - 0.29), (2.6, y - 0.54))
     axes.text(0.15, 2.35, "Then choose what you need", fontdict=heading)
     y = 1.95
-    for name, lessons in FURTHER.items():
+    for name, lessons in TRACKS.items():
         for first in range(0, len(lessons), PER_ROW):
             title = name if first == 0 else ""
             lesson_row(axes, y, title, lessons[first : first + PER_ROW], in_order=False)

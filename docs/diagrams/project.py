@@ -27,7 +27,7 @@ def files_to_score() -> Axes:
         for text, (x, width) in zip(texts, places[len(texts)], strict=True):
             box(axes, x, y, (width, 0.46), text, colour)
         if row > 0:
-            label(axes, 1.05, y + 0.47, f"21.{row}  {functions[row - 1]}")
+            label(axes, 1.05, y + 0.47, f"14.{row}  {functions[row - 1]}")
             for x, _ in places[max(len(texts), len(stages[row - 1][0]))]:
                 arrow(axes, (x, y + 0.71), (x, y + 0.23))
     return axes

@@ -1,4 +1,4 @@
-"""Diagrams for lesson 27."""
+"""Diagrams for lesson 36."""
 
 from matplotlib.axes import Axes
 

@@ -18,7 +18,14 @@ from torchvision.datasets.folder import default_loader
 from ..data import without_samples_folder
 from ..datasets import ImageDataset, OnDisk
 from ..errors import DataError
-from ..items import as_array, channels_first, image_and_label, parts_of, scaled_pixels, without_transform
+from ..items import (
+    as_array,
+    channels_first,
+    image_and_label,
+    parts_of,
+    scaled_pixels,
+    without_transform,
+)
 from .findings import Split
 from .report import Report
 from .splits import audit_splits

@@ -25,13 +25,13 @@ CLASS_MAPPING = Kind(
     "06",
 )
 DUPLICATE = Kind(
-    "duplicate", "Groups of identical images within a split", "Keep one image of each group.", "17"
+    "duplicate", "Groups of identical images within a split", "Keep one image of each group.", "11"
 )
 LABEL_CONFLICT = Kind(
     "label-conflict",
     "Groups of identical images whose labels differ",
     "Look at each, and keep the one with the right label.",
-    "17",
+    "11",
 )
 LEAK = Kind(
     "leak",
@@ -44,7 +44,7 @@ NEAR_LEAK = Kind(
     "Images with a near copy in an earlier split",
     "Look at the pairs. Take the later image of each true pair out of its split, or split again "
     "so that each scene lies in one split only.",
-    "17",
+    "11",
 )
 ODD_LABELS = Kind(
     "odd-labels",

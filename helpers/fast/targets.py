@@ -38,7 +38,7 @@ def stack_targets(targets: list[Target]) -> torch.Tensor | None:
         if _describe(target) != first:
             raise DataError(
                 f"Item {index} has {_describe(target)}, and item 0 has {first}. Give every item "
-                "the same kind of target, or use a DataLoader with a collate_fn (lesson 12)."
+                "the same kind of target, or use a DataLoader with a collate_fn (lesson 21)."
             )
     if targets[0] is None:
         return None

@@ -14,7 +14,7 @@ from torchvision.transforms import v2
 import helpers
 from helpers import audit_loader
 
-from .test_loader import FLIP, IMAGES, MIXED, ByHand, OwnGenerator, Stream, Transformed
+from .test_loader import FLIP, IMAGES, MIXED, ByHand, OwnGenerator, Transformed
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # forking a threaded process
 

@@ -57,7 +57,8 @@ with check("0.1"):
     def through_the_lesson(batch):
         return apply(count_images, batch)
     assert through_the_lesson([1]) != 2, "One is not two."
-    assert count_images([1, 2]) == 2, "Count them."
+    two = [1, 2]
+    assert count_images(two) == 2, "Count them."
 """
 ANSWERS = {
     "count_images(batch):\n    raise NotImplementedError": "not attempted yet.\n",
@@ -67,7 +68,10 @@ ANSWERS = {
     ),
     "count_images(batch):\n    return [bacth for _ in batch]": "Did you mean: 'batch'?",
     "count_images(batch):\n    return batch.cuont(1)": "Did you mean: 'count'?",
-    "count_images(batch):\n    return numpy.size(batch)": "Is it defined, or imported",
+    "count_images(batch):\n    return nowhere.size(batch)": "Is it defined, or imported",
+    "count_images(batch):\n    return random.randint(2, 2)": "`import random`",
+    "count_images(batch):\n    return len(two)": "name 'two' is not defined",
+    "count_images(batch):\n    raise NotImplementedError\n    return len(batch)": "Delete the line",
     "count_images(batch):\n    pass\n    return halve(batch)": "line 3, in count_images",
     "count_images(batch):\n    assert 0, 'Mine'": "raised AssertionError: Mine. See line 2",
     "count_images(batch):\n    raise NotImplementedError('op')": "NotImplementedError: op. See",
@@ -88,3 +92,36 @@ def test_in_a_notebook_a_mistake_is_shown_with_the_readers_own_line():
     assert "'count_images' is not defined. Run all the cells above" in never_ran
     for verdict, expected in zip(verdicts, ANSWERS.values(), strict=True):
         assert expected in verdict and verdict.count("\n") == 1
+
+
+BUGGY = """
+def brighten(value):
+    return value
+class Cubes:
+    def __init__(self, count):
+        self.count = 0
+"""
+FIX_CHECK = """
+with check("0.2"):
+    halve = halve(8)
+    assert brighten(1) == 2 and Cubes(halve).count == 4, "Fix both."
+"""
+SLIPS = {
+    "def brigthen(value):\n    return value + 1": "You defined brigthen",
+    "class Cube:\n    def __init__(self, count):\n        self.count = count": "You defined Cube,",
+    "class Cubes:\n    def __int__(self, count):\n        self.count = count": "mean __init__?",
+    "class Cubes:\n    def __init__(count):\n        self.count = count": "must be self",
+}
+
+
+def test_a_slip_in_a_definition_is_named_and_a_check_leaves_no_name_behind():
+    sources = [LESSON]
+    for slip in SLIPS:
+        sources += [BUGGY, slip, FIX_CHECK]
+    sources += ["assert halve(8) == 4"]
+    sources += [STUB, CHECK, "assert 'through_the_lesson' not in globals()"]
+    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
+    NotebookClient(notebook).execute()
+    verdicts = [printed(cell) for cell in notebook.cells if cell.source == FIX_CHECK]
+    for verdict, expected in zip(verdicts, SLIPS.values(), strict=False):
+        assert expected in verdict

@@ -16,9 +16,9 @@ from nbformat import v4
 from helpers.__main__ import main
 from helpers.course import labs
 
-from ..notebooks.reading import LESSONS, ROOT, cells_of, solution_code, tagged
+from ..notebooks.reading import LESSON_NUMBERED, LESSONS, ROOT, cells_of, solution_code, tagged
 
-LESSON = LESSONS[1]
+LESSON = LESSON_NUMBERED[1]
 HANDOUT = "lab01_images_as_tensors.ipynb"
 PAGE = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
 STUB = "def double(number):\n    raise NotImplementedError"
@@ -337,7 +337,7 @@ def test_a_folder_from_an_earlier_version_takes_the_new_settings(tmp_path):
     notebook.cells.insert(at, code(notebook.cells[at].source))
     notebook.cells[at].metadata = notebook.cells[at + 1].metadata
     submit(folder, "duplicated", notebook)
-    submit(folder, "lesson", nbformat.read(LESSONS[2], 4))
+    submit(folder, "lesson", nbformat.read(LESSON_NUMBERED[2], 4))
 
     (folder / "nbgrader_config.py").rename(folder / "nbgrader_config.old")
     main(["labs", str(folder), "--lessons", "2"])

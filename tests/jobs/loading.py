@@ -41,7 +41,7 @@ def write_data(folder):
             ):
                 for key in keys.tolist():
                     tar.write({"__key__": str(key), "png": pictures[key], "cls": key})
-    (folder / "recipes.py").write_text("\n".join(sources(16) + sources(27)))
+    (folder / "recipes.py").write_text("\n".join(sources(35) + sources(36)))
 
 
 def ordinary(part=0, **args):

@@ -6,7 +6,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-from .reading import LESSONS, ROOT, cells_of, printed, solution_code, tagged
+from .reading import LESSON_NUMBERED, LESSONS, ROOT, cells_of, printed, solution_code, tagged
 
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
@@ -64,12 +64,12 @@ def lessons_named(*names):
 WITH_WORKERS = lessons_named(
     "09_gpu_iteration",
     "10_your_own_photos",
-    "14_workers_and_seeds",
-    "15_fast_loading",
-    "16_streams_and_many_machines",
+    "31_workers_and_seeds",
+    "32_fast_loading",
+    "35_streams_and_many_machines",
     "23_masks",
-    "26_big_files",
-    "27_stop_and_resume",
+    "33_big_files",
+    "36_stop_and_resume",
 )
 # These read a published set's own files, or say something about its figures.
 ON_REAL_DATA = lessons_named(
@@ -78,7 +78,7 @@ ON_REAL_DATA = lessons_named(
     "06_tiny_imagenet",
     "07_splits_and_statistics",
     "09_gpu_iteration",
-    "13_samplers",
+    "30_samplers",
 )
 
 
@@ -92,7 +92,7 @@ def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
 
 
 def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
-    output = run_with_answers(LESSONS[20], tmp_path, download=True)
+    output = run_with_answers(LESSON_NUMBERED[12], tmp_path, download=True)
     assert "DOWNLOAD is False" not in output
     assert 93 < float(re.search(r"five folds: validation accuracy ([\d.]+)%", output)[1]) <= 100
     assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11

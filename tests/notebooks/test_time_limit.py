@@ -1,4 +1,4 @@
-"""Lesson 16's job cannot hang the notebook, fail in silence, or leave processes behind."""
+"""Lesson 35's job cannot hang the notebook, fail in silence, or leave processes behind."""
 
 import ast
 from contextlib import suppress
@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from .reading import LESSONS, cells_of
+from .reading import LESSON_NUMBERED, cells_of
 
 HANGS = """
 import pathlib, subprocess, sys
@@ -20,7 +20,7 @@ worker.wait()
 @pytest.fixture
 def run_job(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (cell,) = [cell for cell in cells_of(LESSONS[16]) if "def run_job" in cell.source]
+    (cell,) = [cell for cell in cells_of(LESSON_NUMBERED[35]) if "def run_job" in cell.source]
     names = {"psutil": psutil, "suppress": suppress, "Path": Path}
     exec("import os, sys, tempfile\n" + ast.unparse(ast.parse(cell.source).body[0]), names)
     return names["run_job"]

@@ -3,11 +3,11 @@
 import numpy as np
 from PIL import ExifTags, Image
 
-from ..notebooks.reading import LESSONS, cells_of, tagged
+from ..notebooks.reading import LESSON_NUMBERED, cells_of, tagged
 
 
 def sources(number):
-    cells = cells_of(LESSONS[number])
+    cells = cells_of(LESSON_NUMBERED[number])
     return [cells[at].source for at in tagged(cells, "recipe")]
 
 

@@ -1,4 +1,4 @@
-"""The recipes that work on tensors: lessons 01, 07 to 09, and 12 to 15."""
+"""The recipes that work on tensors: lessons 01, 07 to 09, and 21 to 32."""
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -9,7 +9,7 @@ from PIL import Image
 from torch import nn
 from torchvision.transforms import v2
 
-from ..notebooks.reading import LESSONS, cells_of
+from ..notebooks.reading import LESSON_NUMBERED, cells_of
 from .making import paste
 
 
@@ -90,8 +90,8 @@ def test_an_epoch_refuses_a_void_label_a_third_tensor_and_an_empty_loader():
 
 @pytest.mark.parametrize("step", [1, -1])
 def test_padding_keeps_fractions_in_any_order(step):
-    collate = paste(12)["collate_padded"]
-    (cell,) = [cell for cell in cells_of(LESSONS[12]) if cell.source.startswith("def pad(")]
+    collate = paste(21)["collate_padded"]
+    (cell,) = [cell for cell in cells_of(LESSON_NUMBERED[21]) if cell.source.startswith("def pad(")]
     by_hand = {"torch": torch}
     exec(cell.source.split("\n\n\n")[0], by_hand)
     expected = torch.tensor([[1, 2, 3], [0.5, 2.7, 0]][::step])
@@ -106,7 +106,7 @@ def test_padding_keeps_fractions_in_any_order(step):
 
 
 def test_balanced_loaders_split_as_asked(capsys):
-    make, labels = paste(13)["balanced_loaders"], [0] * 10 + [1] * 5 + [2]
+    make, labels = paste(30)["balanced_loaders"], [0] * 10 + [1] * 5 + [2]
     items = list(enumerate(labels))
     train, val = make(items, items, np.array(labels), batch_size=4)
     assert val.dataset.indices == [4, 1, 13], "the released split for this seed"
@@ -121,19 +121,19 @@ def test_balanced_loaders_split_as_asked(capsys):
 
 
 def test_worker_loader_keeps_its_order_whatever_the_workers():
-    make = paste(14)["worker_loader"]
+    make = paste(31)["worker_loader"]
     loaders = [make(range(9), 4, workers=workers) for workers in (0, 1)]
     alone, helped = ([torch.cat(list(one)).tolist() for epoch in range(3)] for one in loaders)
     assert alone == helped and alone[0] != alone[1]
 
 
 def test_worker_loader_passes_arguments_on():
-    make = paste(14)["worker_loader"]
+    make = paste(31)["worker_loader"]
     assert list(make(range(5), 2, False, num_workers=0, collate_fn=sum, drop_last=True)) == [1, 5]
 
 
 def test_fast_loader_can_leave_images_as_they_are():
-    make, pixels = paste(15)["FastLoader"], torch.randint(256, (5, 1, 4, 6)).byte()
+    make, pixels = paste(32)["FastLoader"], torch.randint(256, (5, 1, 4, 6)).byte()
     mean, std = np.array([0.5]), np.array([2.0])
     loader = make(pixels.numpy(), range(5), 5, mean, std, "cpu", 0, False, shuffle=False)
     images, order = next(iter(loader))
@@ -142,7 +142,7 @@ def test_fast_loader_can_leave_images_as_they_are():
 
 
 def test_fast_loader_follows_its_generator_alone():
-    make, pixels = paste(15)["FastLoader"], torch.randint(256, (50, 3, 8, 8)).byte()
+    make, pixels = paste(32)["FastLoader"], torch.randint(256, (50, 3, 8, 8)).byte()
 
     def first_batch(seed):
         generator = torch.Generator().manual_seed(seed)
@@ -153,14 +153,14 @@ def test_fast_loader_follows_its_generator_alone():
 
 
 def test_fast_loader_refuses_floats_and_other_layouts():
-    make, pixels = paste(15)["FastLoader"], torch.zeros(5, 8, 8, 3).byte()
+    make, pixels = paste(32)["FastLoader"], torch.zeros(5, 8, 8, 3).byte()
     for wrong, cause in [(pixels / 255, "uint8"), (pixels, "permute"), (pixels[..., 0], "None")]:
         with pytest.raises(ValueError, match=cause):
             make(wrong, range(5), 5, [0.5], [2.0], "cpu")
 
 
 def test_fast_loader_refuses_on_mps_a_size_that_it_would_get_wrong(monkeypatch):
-    make, pixels = paste(15)["FastLoader"], torch.empty(2**12, 1, 504, 504, device="meta")
+    make, pixels = paste(32)["FastLoader"], torch.empty(2**12, 1, 504, 504, device="meta")
     arguments = pixels.byte(), range(len(pixels)), 8, [0.5], [2.0], "meta"
     monkeypatch.setattr(torch.Tensor, "is_mps", True)  # so that no Mac is needed
     assert len(make(*arguments, flip=False)) == len(make(*arguments, pad=3)) == 2**9
@@ -169,7 +169,7 @@ def test_fast_loader_refuses_on_mps_a_size_that_it_would_get_wrong(monkeypatch):
 
 
 def test_a_shuffled_pandas_column_is_taken_in_its_order():
-    names, labels = paste(5, 15), pd.Series([7, 8, 9], index=[2, 0, 1])
+    names, labels = paste(5, 32), pd.Series([7, 8, 9], index=[2, 0, 1])
     dataset = names["ArrayDataset"](np.zeros((3, 8, 8), np.uint8), labels)
     loader = names["FastLoader"](torch.zeros(3, 1, 8, 8).byte(), labels, 3, 0.5, 0.5, "cpu")
     assert [label for _, label in dataset] == loader.labels.tolist() == [7, 8, 9]
@@ -179,4 +179,4 @@ def test_a_mean_of_0_to_255_does_not_pass_in_silence(capsys):
     paste(8)["make_transforms"](8, [125.3], [63.0])
     assert "divide mean and std by 255" in capsys.readouterr().out
     with pytest.raises(ValueError, match="divide mean and std by 255"):
-        paste(15)["FastLoader"](torch.zeros(1, 1, 8, 8).byte(), [0], 1, 125.3, 63.0, "cpu")
+        paste(32)["FastLoader"](torch.zeros(1, 1, 8, 8).byte(), [0], 1, 125.3, 63.0, "cpu")

@@ -1,4 +1,4 @@
-"""Lesson 26's recipe: a Dataset over one .npy or HDF5 file."""
+"""Lesson 33's recipe: a Dataset over one .npy or HDF5 file."""
 
 import copy
 import importlib
@@ -31,7 +31,7 @@ METHODS = [one for one in ("fork", "spawn") if one in multiprocessing.get_all_st
 
 @pytest.fixture
 def recipe():
-    return SimpleNamespace(**paste(26))
+    return SimpleNamespace(**paste(33))
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_values_and_dtypes_are_kept(recipe, stored, dtype):
 
 def test_a_npy_file_needs_no_h5py(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "h5py", None)
-    recipe = SimpleNamespace(**paste(26))
+    recipe = SimpleNamespace(**paste(33))
     dataset = recipe.BigFileDataset(store(recipe, tmp_path / "x.npy", IMAGES))
     assert values(dataset) == IMAGES.tolist()
     assert capsys.readouterr().out == "x.npy: (20, 3, 4) uint8\n"
@@ -314,7 +314,7 @@ def test_in_a_cell_it_refuses_spawned_workers_and_does_not_hang(recipe, tmp_path
     "method", [pytest.param(one, marks=[pytest.mark.slow] * (one == "spawn")) for one in METHODS]
 )
 def test_workers_after_the_main_process_has_read(method, tmp_path, monkeypatch):
-    (tmp_path / "big_file.py").write_text(sources(26)[0], encoding="utf-8")
+    (tmp_path / "big_file.py").write_text(sources(33)[0], encoding="utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "big_file", raising=False)
     recipe = importlib.import_module("big_file")

@@ -14,7 +14,7 @@ from torchvision.transforms import v2
 
 from helpers import locate
 
-from ..notebooks.reading import LESSONS, cells_of
+from ..notebooks.reading import LESSON_NUMBERED, cells_of
 from .making import paste, save, save_turned, upright
 
 SIZE = (200, 100)
@@ -270,7 +270,7 @@ def test_the_prose_chooses_a_voc_split(tmp_path, monkeypatch):
         save(tmp_path / "data" / "JPEGImages" / f"{stem}.jpg", size=SIZE)
         write(tmp_path / "data" / "Annotations" / f"{stem}.xml", voc_text())
     write(tmp_path / "data" / "ImageSets" / "Main" / "train.txt", "12\r\n")
-    [prose] = [cell.source for cell in cells_of(LESSONS[24]) if "`stems = " in cell.source]
+    [prose] = [cell.source for cell in cells_of(LESSON_NUMBERED[24]) if "`stems = " in cell.source]
     read, keep = re.search(r"`(stems = .*?)`.*?`(.*?)`", prose).groups()
     names = paste(24)
     exec(f"items = read_voc('data')\n{read}\nkept = {keep}", names)
@@ -413,7 +413,9 @@ def test_the_example_in_the_prose_feeds_a_detector(tmp_path, monkeypatch):
         for split in ["train", "val"]:
             shutil.copytree(locate("boxes") / part, tmp_path / part / split)
     monkeypatch.chdir(tmp_path)
-    [prose] = [cell.source for cell in cells_of(LESSONS[24]) if "train_items = " in cell.source]
+    [prose] = [
+        cell.source for cell in cells_of(LESSON_NUMBERED[24]) if "train_items = " in cell.source
+    ]
     names = paste(24)
     exec(re.search(r"```python\n(.*?)```", prose, re.DOTALL)[1], names)
     images, targets = names["collate_detection"](list(names["train_set"]))

@@ -1,4 +1,4 @@
-"""The short recipes that open image files: lessons 02, 04, 06, 11, 17 and 18."""
+"""The short recipes that open image files: lessons 02, 04, 06, 20, 11 and 40."""
 
 import numpy as np
 import pytest
@@ -21,7 +21,7 @@ def through_04(path):
 
 def through_11(path):
     path.with_name("t.txt").write_text(f"{path.name} 0")
-    image = paste(11)["AnnotationDataset"](path.with_name("t.txt"), 16)[0][0]
+    image = paste(20)["AnnotationDataset"](path.with_name("t.txt"), 16)[0][0]
     return Image.fromarray(((image + 0.5) * 255).round().byte().permute(1, 2, 0).numpy())
 
 
@@ -59,7 +59,7 @@ def test_tiny_imagenet_takes_image_folders_numbers_or_says_that_it_does_not(caps
 
 
 def test_annotation_lines(tmp_path):
-    read, path = paste(11)["read_annotations"], tmp_path / "list.txt"
+    read, path = paste(20)["read_annotations"], tmp_path / "list.txt"
     picture = str(save(tmp_path / "a" / "café 1.png"))
     path.write_bytes("a\\café 1.png\t3\r\n\r\na/café 1.png -1".encode("utf-8-sig"))
     assert read(path) == [(picture, 3), (picture, -1)]
@@ -75,7 +75,7 @@ def test_annotation_lines(tmp_path):
 
 
 def test_the_audit_finds_a_turned_copy_and_refuses_to_check_nothing(tmp_path):
-    find, first = paste(17)["find_bad_files"], tmp_path / "a.png"
+    find, first = paste(11)["find_bad_files"], tmp_path / "a.png"
     upright().save(first)
     second = save_turned(tmp_path / "b.png", upright())
     assert find({"train": [first], "val": iter([second])})["leak"] == [(second, first)]
@@ -89,7 +89,7 @@ def test_18_tf_data_turns_photos_upright(tmp_path):
     for orientation in range(2, 9):
         save_turned(tmp_path / f"{orientation}.jpg", upright((32, 64)), orientation)
     (tmp_path / "list.txt").write_text("\n".join(f"{n}.jpg {n}" for n in range(2, 9)))
-    images, labels, _ = next(iter(paste(18)["annotation_pipeline"](tmp_path / "list.txt", 7, 8)))
+    images, labels, _ = next(iter(paste(40)["annotation_pipeline"](tmp_path / "list.txt", 7, 8)))
     corners = (images.numpy()[:, ::7, ::7] + 0.5) * 255
     assert labels.numpy().tolist() == list(range(2, 9))
     assert np.abs(corners - np.array(upright((2, 2)))).max() < 10

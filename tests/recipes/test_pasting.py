@@ -10,7 +10,7 @@ import torch
 
 from helpers import locate
 
-from ..notebooks.reading import LESSONS, cells_of, tagged
+from ..notebooks.reading import LESSON_NUMBERED, LESSONS, cells_of, tagged
 from .making import paste, sources
 
 # The recipe runs where helpers cannot be imported. The cell after it then uses it, from a
@@ -31,7 +31,10 @@ RECIPES = [
 
 
 def test_every_lesson_but_the_first_and_the_project_has_a_recipe():
-    assert {recipe.values[0] for recipe in RECIPES} == set(LESSONS) - {LESSONS[0], LESSONS[21]}
+    assert {recipe.values[0] for recipe in RECIPES} == set(LESSONS) - {
+        LESSON_NUMBERED[0],
+        LESSON_NUMBERED[14],
+    }
 
 
 @pytest.mark.parametrize(("lesson", "at"), RECIPES)
@@ -46,7 +49,7 @@ def test_recipe_runs_alone(lesson, at, tmp_path, monkeypatch):
 
 def test_no_recipe_changes_the_meaning_of_anothers_name():
     meanings = {}
-    for number in range(len(LESSONS)):
+    for number in LESSON_NUMBERED:
         for node in ast.parse("\n".join(sources(number))).body:
             if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Assign):
                 name = getattr(node, "name", None) or ast.unparse(node.targets[0])
@@ -56,7 +59,7 @@ def test_no_recipe_changes_the_meaning_of_anothers_name():
 
 @pytest.mark.parametrize("as_arrays", [False, True])
 def test_cifar_arrays_go_through_the_later_recipes(as_arrays, capsys):
-    names = paste(5, 7, 8, 9, 13)
+    names = paste(5, 7, 8, 9, 30)
     images, labels, _ = names["read_cifar"](locate("cifar10"), train=False)
 
     class Arrays(names["ArrayDataset"]):  # as a reader might write it, with no Pillow

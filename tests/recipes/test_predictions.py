@@ -1,4 +1,4 @@
-"""Lesson 20's recipes, from folders to a CSV."""
+"""Lesson 12's recipes, from folders to a CSV."""
 
 import csv
 import shutil
@@ -15,7 +15,7 @@ from .making import class_folders, paste, save, table
 
 @pytest.fixture(scope="module")
 def recipes():
-    names = paste(10, 20)
+    names = paste(10, 12)
     return [names[name] for name in ("photo_features", "train_classifier", "write_predictions")]
 
 
@@ -135,7 +135,7 @@ def test_a_full_disk_leaves_the_earlier_model_and_predictions(recipes, tmp_path,
     assert files_of(tmp_path) == before
 
 
-@pytest.mark.parametrize("lesson", [10, 20])
+@pytest.mark.parametrize("lesson", [10, 12])
 def test_a_heic_photo_is_read_in_a_process_that_has_registered_nothing(
     lesson, tmp_path, monkeypatch
 ):

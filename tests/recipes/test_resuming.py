@@ -1,4 +1,4 @@
-"""Lesson 27's recipes: batches by step, and checkpoints."""
+"""Lesson 36's recipes: batches by step, and checkpoints."""
 
 import random
 import subprocess
@@ -16,7 +16,7 @@ from .making import paste, sources
 
 @pytest.fixture(scope="module")
 def recipe():
-    return paste(27)
+    return paste(36)
 
 
 class Noisy:
@@ -127,7 +127,7 @@ def test_a_state_that_could_not_be_loaded_never_replaces_a_good_one(recipe, tmp_
 
 @pytest.mark.slow
 def test_spawned_workers_give_the_same_batches(tmp_path):
-    (tmp_path / "steps.py").write_text(sources(27)[0])
+    (tmp_path / "steps.py").write_text(sources(36)[0])
     script = """
 import torch
 from steps import StepBatches

@@ -1,4 +1,4 @@
-"""Lesson 16's recipe. tests/jobs has it under the real launchers."""
+"""Lesson 35's recipe. tests/jobs has it under the real launchers."""
 
 import io
 import shutil
@@ -44,11 +44,11 @@ def shards(tmp_path):
 
 @pytest.fixture(scope="module")
 def recipe():
-    return paste(16)
+    return paste(35)
 
 
 def loader_of(shards, **args):
-    return paste(16)["shard_loader"](shards, v2.PILToTensor(), **args)
+    return paste(35)["shard_loader"](shards, v2.PILToTensor(), **args)
 
 
 def labels_of(loader):

@@ -38,7 +38,7 @@ def test_a_loaders_state_carries_on(stored):
 
 
 def test_a_checkpoint_carries_on(stored):
-    recipe, model = paste(27), torch.nn.Linear(2, 1)
+    recipe, model = paste(36), torch.nn.Linear(2, 1)
     optimizer, batches = torch.optim.SGD(model.parameters()), recipe["StepBatches"](range(11), 4)
     parts = {"model": model, "optimizer": optimizer, "batches": batches}
     assert recipe["load_checkpoint"](stored / "run.pt", **parts) == 4
@@ -52,7 +52,7 @@ def test_a_checkpoint_carries_on(stored):
 def test_a_model_predicts(stored):
     features = list(np.eye(2, dtype=np.float32))
     photos = pd.DataFrame({"file": ["a", "b"], "features": features, "backbone": "pixels"})
-    write = paste(20)["write_predictions"]
+    write = paste(12)["write_predictions"]
     table = write(stored / "model.pt", photos.assign(problem=""), stored / "answers.csv")
     assert table["prediction"].tolist() == ["dog", "cat"]
 

@@ -16,14 +16,14 @@ MISSED = Kind(
     "Samples left out of an epoch",
     advice="Check the sampler and drop_last, and start again in __iter__. To use only a part of a "
     "dataset, make a Subset.",
-    lesson="11",
+    lesson="20",
 )
 REPEATED = Kind(
     "repeated-samples",
     "Repeats within an epoch",
     advice="Do not fill up the last batch or draw with replacement, and give each worker of an "
     "IterableDataset its own share.",
-    lesson="11",
+    lesson="20",
 )
 SAMPLING = Kind(
     "sampling", "Samples that this rank, sampler or drop_last leaves out of an epoch by design"

@@ -26,7 +26,7 @@ SAME_AUGMENTATION = Kind(
     "Ways in which the random changes repeat",
     advice="Draw from torch's global generator in __getitem__. Do not seed it there, and keep no "
     "generator on the dataset: every worker starts from a copy of it.",
-    lesson="14",
+    lesson="31",
 )
 RANDOM_TRANSFORM = Kind(
     "random-transform",

@@ -44,7 +44,7 @@ BLANK_BATCHES = Kind(
     "Batches with blank images",
     advice="Look for an except that returns zeros, a cast of values in 0..1 to integers, or a "
     "crop that misses the picture.",
-    lesson="17",
+    lesson="11",
 )
 KINDS = [NOT_FINITE, CHANNELS_LAST, UNSCALED, SCALED_TWICE, CLIPPED, BLANK_BATCHES]
 
