@@ -3,7 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  - python>=3.11.4
   - pytorch>=2.10
   - torchvision>=0.25
   - numpy>=2.0
@@ -11,6 +11,7 @@ dependencies:
   - pandas>=2.2.2
   - matplotlib-base>=3.9.2
   - scikit-learn>=1.6
+  - scipy>=1.13
   - beautifulsoup4>=4.12
   - jinja2>=3.1
   - requests>=2.32.3

@@ -1,12 +1,13 @@
 """The command line: ``python -m helpers COMMAND``. Each command imports only what it needs."""
 
 import argparse
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from .catalog import CATALOG
-from .course.lessons import copy_lessons, lesson_numbers, open_jupyterlab
+from .course.lessons import copy_lessons, course_lessons, open_jupyterlab
 from .course.progress import progress
 from .course.saved_work import last_worked_on
 from .errors import DataError
@@ -73,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
         description="Write an nbgrader assignment for each lesson, never over an existing file.",
     )
     labs.add_argument("folder", type=Path, metavar="DIR")
-    numbers = lesson_numbers()
+    numbers = [int(lesson.name[:2]) for lesson in course_lessons()]
     labs.add_argument(
         "--lessons", nargs="+", type=int, choices=numbers, default=numbers, metavar="N"
     )
@@ -92,8 +93,11 @@ def _start(rest: list[str], copy_only: bool) -> int:
     # Not left to argparse, which would take the 8899 of "--port 8899" for the folder.
     has_folder = bool(rest) and not rest[0].startswith("-")
     folder = Path(rest.pop(0) if has_folder else MY_LESSONS).expanduser()
-    copied, older = copy_lessons(folder)
+    copied, older, moved = copy_lessons(folder)
     print(f"Your lessons are in {folder.absolute()} ({len(copied)} newly copied).")
+    if moved:
+        print("These lessons have new numbers. Your copies stay, and their exercises still count:")
+        print(*(f"  {line}" for line in moved), sep="\n")
     if older:
         print("The course has corrected these lessons. Your older copies were left as they are:")
         print(*(f"  {name}" for name in older), sep="\n")
@@ -106,12 +110,6 @@ def _start(rest: list[str], copy_only: bool) -> int:
     lesson = last_worked_on(folder)
     print(f"Opening {lesson}. To carry on in the middle of a lesson, first run the cells above.")
     return open_jupyterlab(folder, lesson, rest)
-
-
-def _progress(folder: str, as_json: bool) -> int:
-    summary = progress(folder)
-    print(summary.as_json() if as_json else str(summary))
-    return 0
 
 
 def _labs(folder: Path, numbers: list[int]) -> int:
@@ -136,7 +134,9 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "start":
             return _start(rest, args.copy_only)
         if args.command == "progress":
-            return _progress(args.folder, args.json)
+            summary = progress(args.folder)
+            print(summary.as_json() if args.json else summary, flush=True)
+            return 0
         if args.command == "audit":
             from .auditing.command import run
 
@@ -144,6 +144,9 @@ def main(argv: list[str] | None = None) -> int:
         if args.command == "labs":
             return _labs(args.folder.expanduser(), args.lessons)
         return _download(args.names, args.source)
+    except BrokenPipeError:  # the reader, such as head, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (DataError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 2

@@ -3,10 +3,12 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from .errors import DataError, first_few, quoted
+from .labels import whole_number
 
 Column = str | int
 Columns = Column | Sequence[Column] | None
@@ -14,15 +16,6 @@ Columns = Column | Sequence[Column] | None
 SEPARATORS = ",;\t|"
 LABEL_NAME = re.compile(r"(class)?(labels?|class|target|category)(name|id)?")
 ID_NAME = re.compile(r"|.*id|index|idx|unnamed\d+|no|nr|row|number|.*url|.*name|caption|text")
-_IS_ONE = {
-    "1": True,
-    "1.0": True,
-    "true": True,
-    "0": False,
-    "0.0": False,
-    "false": False,
-    "": False,
-}
 
 
 class Row(NamedTuple):
@@ -88,7 +81,7 @@ def label_positions(table: Table) -> list[int]:
     else:
         name_of = {at: plain(table.header[at]) for at in columns}
         named = [at for at in columns if LABEL_NAME.fullmatch(name_of[at])]
-        binary = [at for at in columns if all(cell.lower() in _IS_ONE for cell in set(columns[at]))]
+        binary = [at for at in columns if all(_bit(cell) in (0, 1) for cell in set(columns[at]))]
         # Beside a column called label, one more could be its opposite by chance.
         if len(binary) >= (3 if named else 2) and all(_one_hot_labels(table, binary)):
             return binary
@@ -102,6 +95,11 @@ def label_positions(table: Table) -> list[int]:
     )
 
 
+@lru_cache
+def _bit(cell: str) -> int | None:
+    return {"true": 1, "false": 0, "": 0}.get(cell.lower(), whole_number(cell))
+
+
 def _never_repeats(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells)
 
@@ -111,9 +109,7 @@ def _one_hot_labels(table: Table, positions: list[int]) -> list[str]:
     names = [table.header[at] if table.header else str(at) for at in positions]
     labels = []
     for cells in zip(*(table.columns[at] for at in positions), strict=True):
-        ones = [
-            name for name, cell in zip(names, cells, strict=True) if _IS_ONE.get(cell.lower(), True)
-        ]
+        ones = [name for name, cell in zip(names, cells, strict=True) if _bit(cell) != 0]
         labels.append(ones[0] if len(ones) == 1 else "")
     return labels
 

@@ -1,8 +1,10 @@
 """The one error that bad data raises, and ways to put a user's text into a message."""
 
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
+from itertools import takewhile
 
 LONGEST_QUOTE = 200  # characters: room for a path, though not for a whole file on one line
 
@@ -15,7 +17,12 @@ class DataError(Exception):
 
 
 def warn(message: str) -> None:
-    warnings.warn(printable(message), stacklevel=2)
+    """Warn at the line of the user's code that called us."""
+    names = [
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
+    ]
+    ours = takewhile(lambda name: name.startswith("helpers."), names)
+    warnings.warn(printable(message), stacklevel=len(list(ours)) + 1)
 
 
 def in_notebook() -> bool:

@@ -97,11 +97,12 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
         is_in_doubt = encoding is None and not guess.startswith("utf")
         file.seek(0)
         try:
-            for line in io.TextIOWrapper(file, guess):
-                if is_in_doubt and not line.isascii():
-                    is_in_doubt = False
-                    warn(f"{path} is not Unicode. As {guess}, it has {quoted(line)}. {advice}")
-                yield line.removeprefix("\ufeff")  # the byte-order mark that Excel writes
+            with io.TextIOWrapper(file, guess) as text:
+                for line in text:
+                    if is_in_doubt and not line.isascii():
+                        is_in_doubt = False
+                        warn(f"{path} is not Unicode. As {guess}, it has {quoted(line)}. {advice}")
+                    yield line.removeprefix("\ufeff")  # the byte-order mark that Excel writes
         except (UnicodeError, LookupError) as error:
             raise DataError(f"{path} cannot be read as {guess} ({error}). {advice}") from None
 

@@ -59,7 +59,7 @@ def labelled(
 
     targets = [number_of.get(label) for label in labels]
     bad = {
-        index: f"the label {quoted(label)} {fault}"
+        index: f"the label {quoted(label)} {fault}" if label else "the label is empty"
         for index, label in enumerate(labels)
         if label not in number_of
     }

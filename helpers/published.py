@@ -140,7 +140,7 @@ def read_tiny_imagenet(folder: Path, split: str, wnids: Sequence[str] | None = N
         wnid_of = _label_validation(root, wnid_of)
         missing = [path for path in wnid_of.keys() - paths if wnid_of[path] in wnids]
         if missing:
-            errors = [f"{len(missing):,} images are missing: {first_few(missing)}. {COPY_AGAIN}"]
+            errors = [f"{root} lacks {first_few(sorted(missing))}. {COPY_AGAIN}"]
     elif absent := sorted(set(wnids) - set(wnid_of.values())):
         errors = [
             f"{root} has no images of {first_few(absent)}. Put them back, or take those ids out "
@@ -171,7 +171,7 @@ def _label_validation(root: Path, folder_of: dict[str, str]) -> dict[str, str]:
         wnid = annotated.get(name) if path in flat else folder_of[path]
         if wnid is None or wnid != annotated.get(name, wnid):
             raise DataError(
-                f"{listing} gives {path} the class {annotated.get(name)}. Move the image to that "
+                f"{listing} gives {path} {annotated.get(name, 'no class')}. Move the image to its "
                 "class's folder, or correct its line."
             )
         wnid_of.pop(str(root / "images" / name), None)

@@ -74,7 +74,7 @@ def search(
         raise NoFilesError(
             f"{path} is not a table of images: no cell names a file in or near {roots[0][0].path}. "
             "If the images are elsewhere, give their folder as image_dir=. Unpack an archive, and "
-            "save a workbook or JSON as CSV. For rows of pixels, use CsvPixels."
+            "save a workbook, JSON or a web page's table as CSV. For rows of pixels, use CsvPixels."
         )
 
     best = max(readings, key=Reading.score)
@@ -126,9 +126,9 @@ def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]
 
 
 def _the_one(table: Table, readings: Sequence[Reading], roots: list[list[ImageRoot]]) -> Reading:
-    """A reading fits if it finds over half as many files as the best one does."""
+    """A reading fits if it finds half as many files as the best one does."""
     has_extensions, most, _ = max(map(Reading.score, readings))
-    fits = [one for one in readings if one.score()[:2] > (has_extensions, most / 2)]
+    fits = [one for one in readings if one.score()[:2] >= (has_extensions, most / 2)]
     nearest = next(group for group in roots if any(one.root in group for one in fits))
     # Two ways to name the same files are no conflict.
     fits = list({one.files: one for one in fits if one.root in nearest}.values())
@@ -139,8 +139,9 @@ def _the_one(table: Table, readings: Sequence[Reading], roots: list[list[ImageRo
             "as path_column=."
         )
     if len(fits) > 1:
+        folders = first_few([one.root.path for one in fits])
         raise DataError(
-            f"{table.path}: its files could be those in {first_few([one.root.path for one in fits])}"
-            ". Give the folder that holds them as image_dir=."
+            f"{table.path}: its files could be those in {folders}. Give the folder that holds them "
+            "as image_dir=."
         )
     return fits[0]

@@ -82,8 +82,9 @@ def _find_files(
     if not missing:
         return paths, []
     error = (
-        f"{path}: {len(missing):,} of the {len(paths):,} listed files are missing from {root.path}: "
-        f"{first_few(missing)}. Correct the rows, or give a folder that holds them all as image_dir=."
+        f"{path}: {len(missing):,} of the {len(paths):,} listed files are missing from "
+        f"{root.path}: {first_few(missing)}. Correct the rows, or give a folder that holds them "
+        "all as image_dir=."
     )
     return paths, [error]
 
@@ -130,5 +131,5 @@ def _note_files_with_two_labels(path: Path, samples: Samples) -> None:
         samples.errors.append(
             f"{path}, line {samples.lines[conflicts[0]]}: {samples.images[conflicts[0]]} has "
             "another label on an earlier row. Keep one row for each image. A table of boxes needs "
-            "lesson 24, and several labels for an image lesson 10."
+            "lesson 24, and several labels for an image lesson 22."
         )

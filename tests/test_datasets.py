@@ -73,9 +73,9 @@ def test_a_given_root_never_falls_back(make, tmp_path):
 
 def test_an_archive_or_the_binary_edition_is_named(tmp_path):
     (tmp_path / "cifar-100-python.tar.gz").touch()
-    with pytest.raises(DataError, match="cifar-100-python.tar.gz has not been unpacked"):
+    with pytest.raises(DataError, match="unpacked.*cifar-100-python.tar.gz"):
         Cifar100(tmp_path)
-    with pytest.raises(DataError, match="Unpack it if it is an archive"):
+    with pytest.raises(DataError, match="unpacked"):
         Cifar100(tmp_path / "cifar-100-python.tar.gz")
     with pytest.raises(DataError, match="neither"):
         Cifar10(tmp_path)

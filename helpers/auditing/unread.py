@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import counted, first_few, warn
-from ..files import walk
+from ..files import split_name, walk
 from ..images import has_image_suffix
 from . import kinds
 from .findings import Issue
@@ -25,7 +25,7 @@ _ANNOTATIONS = {
     "YOLO boxes, which lesson 24 reads with read_yolo": (".txt", rb"\s*\d+( +-?[01]?\.\d\S*){4}"),
     f"a table of boxes, {_EXPORT}": (".csv", rb"(?i).*\b(x_?min|bbox|encoded_?pixels)\b"),
 }
-_MASK_FOLDER = re.compile(r"mask|annot|segment|label|trimap|\bgt\b", re.IGNORECASE)
+_MASK_FOLDER = re.compile(r"mask|annot|segment|trimap|\b(gt|labels?)\b|_labels?\b", re.IGNORECASE)
 _MASK_SUFFIX = re.compile(r"[_-](mask|gt|seg|segmentation)$", re.IGNORECASE)
 _OTHER_DATA = (
     *(".dcm", ".dicom", ".nii", ".nii.gz", ".svs", ".exr", ".jxl", ".dng", ".cr2", ".nef", ".arw"),
@@ -111,11 +111,14 @@ def unread_files(
             yield Issue(kinds.SKIPPED, f"{_shown(path, root)} (an image in no split)")
     rest = []
     for path in inventory.others:
-        if path in unused_tables or path.lower().endswith(_OTHER_DATA):
+        is_table_of_a_split = path.endswith(".csv") and split_name(os.path.basename(path))
+        if path in read:
+            continue
+        if path in unused_tables or is_table_of_a_split or path.lower().endswith(_OTHER_DATA):
             yield Issue(
                 kinds.SKIPPED, f"{_shown(path, root)} (a table or a format that was not read)"
             )
-        elif path not in read:
+        else:
             rest.append(_shown(path, root))
     if rest:
         warn(f"Other files, which were not read: {first_few(rest)}.")

@@ -8,7 +8,7 @@ from typing import Any
 import nbformat
 from nbformat import v4
 
-from .lessons import LESSONS, write_new
+from .lessons import LESSONS, course_lessons, write_new
 
 CONFIG = Path(__file__).with_name("lab_config.py")
 # An instructor may add exercises, points and hidden tests, and the note must still be true.
@@ -37,13 +37,13 @@ def write_labs(folder: Path, numbers: Collection[int]) -> tuple[list[str], list[
     kept: list[str] = []
     write_new(folder / "nbgrader_config.py", CONFIG.read_bytes())
     for number in sorted(set(numbers)):
-        assignment = folder / "source" / f"lab{number:02}"
+        (lesson,) = LESSONS.glob(f"{number:02}_*.ipynb")
+        assignment = _assignment_for(lesson, folder / "source")
         # Its notebook may have any name, and nbgrader would mark a second one as well.
         # A run that was stopped leaves the folder empty, or with a hidden, partial file.
         if any(assignment.glob("[!.]*")):
             kept.append(assignment.name)
             continue
-        (lesson,) = LESSONS.glob(f"{number:02}_*.ipynb")
         file_name = f"lab{lesson.name}"  # students also have the lesson, under its own name
         notebook = nbformat.read(lesson, 4)
         note = v4.new_markdown_cell(NOTE.format(number=number, file_name=file_name), id="lab-note")
@@ -52,6 +52,15 @@ def write_labs(folder: Path, numbers: Collection[int]) -> tuple[list[str], list[
         write_new(assignment / file_name, nbformat.writes(notebook).encode())
         written.append(assignment.name)
     return written, kept
+
+
+def _assignment_for(lesson: Path, source: Path) -> Path:
+    """Return ``labNN``, unless an earlier numbering gave that name to another lesson."""
+    assignment = source / f"lab{lesson.name[:2]}"
+    for other in course_lessons():
+        if other != lesson and any(assignment.glob(f"*[0-9][0-9]{other.stem[2:]}*.ipynb")):
+            return source / f"lab{lesson.stem}"
+    return assignment
 
 
 def _make_exercises_gradable(cells: list[Any]) -> None:

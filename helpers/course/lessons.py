@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ..data import BUNDLED
@@ -13,41 +14,59 @@ from ..files import write_whole
 
 LESSONS = BUNDLED / "notebooks"
 FIRST_LESSON = "00_start_here.ipynb"
-CORE = [*range(11), 20, 17, 21]  # the lessons to take first, in their order
-FURTHER = [11, 12, *range(22, 27), *range(13, 17), 27, 18, 19]
 PAGES = ["glossary.md", "cheatsheet.md"]  # the docs that lessons link to
 RECORD = ".course.json"  # which edition of each lesson was copied; the copies themselves get edited
 
 
-def lesson_numbers() -> list[int]:
-    return sorted(int(lesson.name[:2]) for lesson in course_lessons())
-
-
 def course_lessons() -> list[Path]:
-    """Return the lessons in the order of the map: the core, and then the rest."""
-    lessons = {int(path.name[:2]): path for path in sorted(LESSONS.glob("[0-9][0-9]_*.ipynb"))}
-    mapped = [lessons[number] for number in CORE + FURTHER if number in lessons]
-    return mapped + [path for path in lessons.values() if path not in mapped]
+    return sorted(LESSONS.glob("[0-9][0-9]_*.ipynb"))
 
 
-def copy_lessons(folder: Path) -> tuple[list[str], list[str]]:
-    """Copy the lessons that ``folder`` lacks. Return those, and the copies that are out of date."""
+def copies_of(lesson: Path, folder: Path) -> list[Path]:
+    """A lesson is known by the name after its number, to whose end a reader may have added."""
+    return sorted(folder.glob(f"[0-9][0-9]{lesson.stem[2:]}*.ipynb"))
+
+
+class Copied(NamedTuple):
+    new: list[str]
+    older: list[str]  # copies of lessons that have been corrected since
+    moved: list[str]  # copies of lessons that have just come under another number
+
+
+def copy_lessons(folder: Path) -> Copied:
+    """Copy the lessons that ``folder`` lacks."""
     folder.mkdir(parents=True, exist_ok=True)
     editions = read_record(folder)
-    copied, older = [], []
-    for lesson in sorted(LESSONS.glob("*.ipynb")):
+    result = Copied([], [], [])
+    for lesson in course_lessons():
         copy, edition = folder / lesson.name, edition_of(lesson)
-        if not copy.exists() and write_new(copy, _fresh_copy(lesson)):
-            copied.append(lesson.name)
+        if write_new(copy, _fresh_copy(lesson)):
+            result.new.append(lesson.name)
+            for other in copies_of(lesson, folder):
+                if other.name[:2] != lesson.name[:2]:
+                    result.moved.append(f"{other.name} is now {lesson.name}")
         if edition_of(copy) == edition:
             editions[lesson.name] = edition
         elif editions.get(lesson.name) != edition:
-            older.append(lesson.name)
-    for page in PAGES:
-        write_new(folder / page, (BUNDLED / "docs" / page).read_bytes())
+            result.older.append(lesson.name)
+    for name in PAGES:
+        page = (BUNDLED / "docs" / name).read_bytes()
+        _refresh(folder / name, page, editions)
     record = json.dumps({"format": 1, "editions": editions}, indent=1)
     write_whole(folder / RECORD, record.encode())
-    return copied, older
+    return result
+
+
+def _refresh(copy: Path, page: bytes, editions: dict[str, str | None]) -> None:
+    """Bring a page up to date. A copy that may hold the reader's notes is kept beside it."""
+    edition = hashlib.sha256(page).hexdigest()
+    if copy.is_file() and editions.get(copy.name) != edition:
+        found = hashlib.sha256(copy.read_bytes()).hexdigest()
+        if found not in (edition, editions.get(copy.name)):
+            write_new(copy.with_stem(f"{copy.stem}-old-{found[:6]}"), copy.read_bytes())
+        write_whole(copy, page)
+    write_new(copy, page)
+    editions[copy.name] = edition
 
 
 def _fresh_copy(lesson: Path) -> bytes:

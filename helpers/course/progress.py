@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import DataError
-from .lessons import course_lessons
-from .saved_work import copies_of, read_saved
+from .lessons import copies_of, course_lessons
+from .saved_work import read_saved
 
 
 @dataclass
@@ -63,7 +63,8 @@ def progress(folder: str | os.PathLike[str] = ".") -> Progress:
     """Count the correct exercises in your saved lessons, and say which lesson is next.
 
     An exercise counts if the saved output of its check says "correct!". No cell is run. A copy
-    also counts if you added to the end of its name, as in ``00_start_here-old.ipynb``.
+    also counts under an earlier number, or if you added to the end of its name, as in
+    ``00_start_here-old.ipynb``.
 
     Args:
         folder: Your copies of the lessons. In a lesson, the default is that lesson's folder.

@@ -1,19 +1,19 @@
 """What a reader's saved notebooks say about their work. Nothing here runs a cell."""
 
 import json
+import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import DataError
-from .lessons import FIRST_LESSON, course_lessons, edition_of, read_record
-
-COPYING_SECONDS = 2  # files whose dates are this close were copied together
+from .lessons import FIRST_LESSON, copies_of, course_lessons, edition_of, read_record
 
 
 @dataclass
 class SavedNotebook:
-    exercises: set[str]
+    exercises: set[str]  # by the number after the lesson's, which may have changed
     correct: set[str]
     has_outputs: bool
 
@@ -28,34 +28,23 @@ def read_saved(path: Path) -> SavedNotebook:
             outputs = cell.get("outputs", [])
             printed = "".join("".join(output.get("text", "")) for output in outputs)
             saved.has_outputs |= bool(outputs)
-            for label in re.findall(r'(?m)^with check\("([\d.]+)"\)', "".join(cell["source"])):
-                saved.exercises.add(label)
-                if f"Exercise {label}: correct!" in printed:
-                    saved.correct.add(label)
+            source = "".join(cell["source"])
+            for lesson, number in re.findall(r'(?m)^with check\("(\d+)\.(\d+)"\)', source):
+                saved.exercises.add(number)
+                if f"Exercise {lesson}.{number}: correct!" in printed:
+                    saved.correct.add(number)
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         reason = f"{type(error).__name__}: {error}"
         raise DataError(f"{path.name} cannot be read as a notebook ({reason}).") from error
     return saved
 
 
-def copies_of(lesson: Path, folder: Path) -> list[Path]:
-    """Return the reader's copy, and any that they renamed by adding to the end of its name."""
-    return sorted(folder.glob(f"{lesson.stem}*.ipynb"))
-
-
 def last_worked_on(folder: Path) -> str:
-    """Return the name of the copy that the reader saved last, or else of the first lesson."""
+    """Return the name of the newest copy that was edited or run, or else of the first lesson."""
     copies = [path for lesson in course_lessons() for path in copies_of(lesson, folder)]
-    dates = {path: path.stat().st_mtime for path in copies if path.is_file()}
     editions = read_record(folder)
-    for path in sorted(dates, key=lambda path: dates[path], reverse=True):
-        try:
-            saved = read_saved(path)
-        except DataError:
-            continue
-        is_edited = edition_of(path) != editions.get(path.name)
-        # Older copies came with outputs, so outputs count only in a file that was saved later.
-        was_run = saved.has_outputs and dates[path] > min(dates.values()) + COPYING_SECONDS
-        if is_edited or was_run or saved.correct:
-            return path.name
+    for path in sorted(filter(Path.is_file, copies), key=os.path.getmtime, reverse=True):
+        with suppress(DataError):
+            if read_saved(path).has_outputs or edition_of(path) != editions.get(path.name):
+                return path.name
     return FIRST_LESSON

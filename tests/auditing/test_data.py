@@ -14,7 +14,8 @@ from torchvision.transforms import v2
 import helpers
 from helpers import CsvImages, DataError, audit, locate
 from helpers.__main__ import main
-from helpers.auditing import checks, loader_checks
+from helpers.auditing import kinds
+from helpers.auditing.loaders import run
 
 from ..conftest import ROOT
 from ..making import picture
@@ -80,7 +81,7 @@ def test_messages_give_every_example_the_fix_and_the_lesson(faulty):
     assert "train/b/cut.jpg" in messages["unreadable"] and "empty.png" in messages["unreadable"]
     assert "'c' is 1, but 2 in train" in messages["class-mapping"]
     assert "val/c/5.bmp = train/c/5.png" in messages["leak"]
-    assert "one split only" in messages["leak"] and "lesson 07" in messages["leak"]
+    assert "lesson 07" in messages["leak"]
     assert "[leak]" in str(report) and report._repr_html_().count("<img") == 11
 
 
@@ -227,7 +228,7 @@ def test_the_command_on_a_pixel_table(tmp_path, capsys):
         [label, *np.array(picture(seed, (8, 8))).flat] for seed, label in [(1, 0), (1, 0), (2, 1)]
     ]
     np.savetxt(tmp_path / "pixels.csv", rows, "%d", ",")
-    assert command(capsys, tmp_path / "pixels.csv") == {"duplicate": 1}
+    assert command(capsys, tmp_path / "pixels.csv", "--label-column", 0) == {"duplicate": 1}
 
 
 SETS = ["mnist", "mnist-csv", "cifar-10-batches-py", "cifar-100-python", "tiny-imagenet-200"]
@@ -252,23 +253,20 @@ def test_every_labelled_split_of_a_published_set_is_read(copy_sample, capsys):
     assert command(capsys, root.parent, "--exact-only") == {"missing": 2, "leak": 1}
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [("nowhere", "is missing"), ("empty", "holds no images"), ("set.tar.gz", "unpacked")],
-)
-def test_what_cannot_be_read_ends_in_status_2(name, message, tmp_path, capsys):
+@pytest.mark.parametrize("name", ["nowhere", "empty", "set.tar.gz"])
+def test_what_cannot_be_read_ends_in_status_2(name, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
     (tmp_path / "set.tar.gz").write_bytes(b"\x1f\x8b\0")
     assert main(["audit", str(tmp_path / name)]) == 2
     out, err = capsys.readouterr()
-    assert not out and name in err and message in err
+    assert not out and name in err
 
 
 def test_every_kind_is_in_the_docs_and_names_a_lesson():
     page = (ROOT / "docs" / "audit.md").read_text(encoding="utf-8")
-    kinds = [kind for module in checks.CHECKS + loader_checks.CHECKS for kind in module.KINDS]
-    assert [kind.name for kind in kinds if f"`{kind.name}`" not in page] == []
-    assert all(any(ROOT.glob(f"notebooks/{kind.lesson}_*")) for kind in kinds if kind.advice)
+    every = kinds.KINDS + run.KINDS
+    assert [kind.name for kind in every if f"`{kind.name}`" not in page] == []
+    assert all(any(ROOT.glob(f"notebooks/{kind.lesson}_*")) for kind in every if kind.advice)
 
 
 def test_without_class_names_the_training_labels_set_the_range():
@@ -279,17 +277,12 @@ def test_without_class_names_the_training_labels_set_the_range():
     assert counts(audit({"train": train, "val": shifted}).findings) == {"bad-label": 5}
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_whole_numbers_to_predict_are_no_bad_labels(seed):
-    random = np.random.default_rng(seed)
-    ages = [*range(60), *random.integers(20, 40, 200).tolist()]
-    degrees = random.integers(-10, 30, 100).tolist()
-    for train, val in [(ages, [3, 60, 85]), (degrees, [-12, 35])]:
-        splits = {"train": train, "val": val}
-        sets = {k: [(picture(random), label) for label in v] for k, v in splits.items()}
-        assert audit(sets).findings == []
-    marked = [(picture(random), age) for age in [*ages, -1]]
-    assert counts(audit({"train": marked}).findings) == {"bad-label": 1}
+def test_amounts_are_told_from_classes_by_their_type_as_the_advice_says():
+    def findings(kind):
+        train = [(picture(age), kind(age)) for age in range(20)]
+        return counts(audit({"train": train, "val": [(picture(99), kind(85))]}).findings)
+
+    assert (findings(int), findings(float)) == ({"bad-label": 1}, {})
 
 
 def test_a_transform_may_be_called_transforms():

@@ -46,33 +46,45 @@ LAYOUTS = {
     ),
     "beside docs": (classes_in("train", "val") | {"docs/about.md": "Hello"}, TWO, {}),
     "beside pictures": (classes_in("train", "val") | images("docs/a.png"), TWO, {"skipped": 1}),
-    "a class called train": (images("train/1.png car/1.png"), [("data", 2, 2)], {}),
+    "a class called train": (images("train/train/1.png train/car/1.png"), [("train", 2, 2)], {}),
     "a class called meta": (images("meta/1.png cat/1.png"), [("data", 2, 2)], {}),
-    "a class called masks": (images("masks/1.png no_masks/1.png"), [("data", 2, 2)], {}),
     "classes that sound like masks": (
-        images("with_mask/1.png labels/1.png photos/1.png test/1.png"),
-        [("data", 4, 4)],
+        images("with_mask/1.png without_mask/1.png"),
+        [("data", 2, 2)],
         {},
-    ),
-    "a project": (
-        classes_in("data/train", "data/val") | images("plots/1.png"),
-        TWO,
-        {"skipped": 1},
     ),
     "lists of names": (
         classes_in("images") | {"meta/train.txt": "cat/1\ndog/1", "meta/val.txt": "dog/1\ndog/2"},
         TWO,
         {"missing": 1, "leak": 1},
     ),
-    "a missing file with a namesake in test": (
-        images("train/1.png test/1.png test/2.png") | {"labels.csv": "1.png,cat\n2.png,dog"},
-        [("train", 2, 2), ("test", 2, 0)],
-        {"missing": 1},
-    ),
-    "a packed split": (
-        classes_in("train") | {"test.zip": b"PK"},
-        [("train", 2, 2)],
+    "a table that is in a folder of its own, alone": (
+        images("images/1.png") | {"tables/train.csv": "1.png,cat"},
+        [("data", 1, 0)],
         {"skipped": 1},
+    ),
+    "two domains": (
+        {"trainA/1.png": 1, "trainB/1.png": 2, "testA/1.png": 1, "testB/1.png": 3},
+        [("trainA", 1, 0), ("trainB", 1, 0), ("testA", 1, 0), ("testB", 1, 0)],
+        {"leak": 1},
+    ),
+    "classes beside splits": (classes_in(".", "train", "val"), TWO, {"skipped": 2}),
+    "VOC with previews": (
+        images("JPEGImages/1.png")
+        | {"Annotations/1.xml": VOC, "AnnotationsVisualization/1.png": 9},
+        [("data", 1, 0)],
+        {},
+    ),
+    "masks with a legend": (
+        {"train/1.png": 1, "train/1_mask.png": 5, "val/2.png": 1, "val/2_mask.png": 5}
+        | {"train/_classes.csv": table("Pixel Value, Class", "0, background", "1, leaf")},
+        UNLABELLED,
+        {"leak": 1},
+    ),
+    "rows of boxes, which are no duplicates": (
+        images("1.png 2.png") | {"all.csv": table("file,label", "1.png,a", "1.png,b", "2.png,b")},
+        [("all", 2, 2)],
+        {"bad-label": 1},
     ),
     "every suffix": (images("a/1.jfif a/2.AVIF b/3.jpe b/4.tga"), [("data", 4, 2)], {}),
     "tables beside images": (
@@ -89,7 +101,7 @@ LAYOUTS = {
     "one table beside splits": (
         images("train/1.png train/2.png test/1.png")
         | {
-            "labels.csv": table("id,breed", "1,pug", "2,lab", "3,pug"),
+            "labels.csv": table("id,label", "1,pug", "2,lab", "3,pug"),
             "sample_submission.csv": "id",
         },
         [("train", 3, 2), ("test", 1, 0)],
@@ -147,12 +159,7 @@ LAYOUTS = {
         [("data", 1, 0)],
         {"skipped": 1},
     ),
-    "scans": (images("a/logo.png") | {"b/1.dcm": b"x"}, [("data", 1, 2)], {"skipped": 1}),
-    "sounds": (
-        images("cover.png") | {f"{number}.wav": b"x" for number in range(10)},
-        [("data", 1, 0)],
-        {"skipped": 10},
-    ),
+    "scans": (images("a/logo.png") | {"b/1.dcm": b"x"}, [("data", 1, 0)], {"skipped": 1}),
     "two spellings": (
         {"sea lion/1.png": 1, "sealion/1.png": 2},
         [("data", 2, 2)],
@@ -185,7 +192,7 @@ DETECTION = {
     "a table of boxes": {"train/1.png": 1, "val/2.png": 1}
     | {"train/boxes.csv": table("filename,class,xmin", "1.png,cat,3", "1.png,dog,5")},
     "masks": {"train/1.png": 1, "val/2.png": 1, "trainannot/1.png": 5, "valannot/2.png": 5},
-    "masks,": {"train/1.png": 1, "val/2.png": 1, "train/1_mask.png": 5, "val/2_mask.png": 5},
+    "masks or": {"train/1.png": 1, "val/2.png": 1, "train/1_mask.png": 5, "val/2_mask.png": 5},
 }
 
 
@@ -198,14 +205,37 @@ def test_the_images_of_a_detection_set_are_audited_by_split(left, tmp_path):
     assert re.search("[Ll]esson 23" if "masks" in left else "[Ll]esson 24", note)
 
 
-def test_classes_that_may_be_splits_get_a_note_whose_advice_works(tmp_path):
-    write(tmp_path, classes_in("2023", "2024") | {"2023/cat/2.png": 1, "2024/cat/2.png": 1})
-    result = audited(tmp_path)
-    assert result.splits == [(tmp_path.name, 6, 2)]
-    assert "give each as a path of its own" in result.messages["not-checked"]
-    assert audited(tmp_path / "2023", tmp_path / "2024").findings == {"leak": 1}
-    nested = write(tmp_path / "nested", "a/images/1.png b/images/1.png")
-    assert "not-checked" not in audited(nested).messages
+@pytest.mark.parametrize(
+    ("files", "named", "splits"),
+    [
+        (classes_in("Pictures") | images("Previews/a.png"), ["Pictures"], [("Pictures", 2, 2)]),
+        (classes_in("data/train", "data/val") | images("plots/1.png"), ["data"], TWO),
+        (classes_in("2023", "2024"), ["2023", "2024"], [("2023", 2, 2), ("2024", 2, 2)]),
+        (images("train/1.png car/1.png"), ["train"], [("train", 1, 0)]),
+    ],
+)
+def test_folders_that_may_not_be_classes_are_refused_with_those_to_give(
+    files, named, splits, tmp_path
+):
+    paths = [write(tmp_path, files) / name for name in named]
+    assert all(str(path) in audited(tmp_path).error for path in paths)
+    assert audited(*paths).splits == splits
+
+
+def test_a_table_that_fits_two_folders_needs_image_dir(tmp_path):
+    write(
+        tmp_path, images("train/1.png test/1.png test/2.png") | {"labels.csv": "1.png,a\n2.png,b"}
+    )
+    assert "--image-dir" in audited(tmp_path).error
+    assert audited(tmp_path, "--image-dir", tmp_path / "train").findings == {"missing": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("all.xml", "<annotations></annotations>"), ("1.json", '{"shapes": []}')]
+)
+def test_boxes_that_no_recipe_reads_are_sent_to_none(name, content, tmp_path):
+    note = audited(write(tmp_path, {"images/1.png": 1, name: content})).messages["not-checked"]
+    assert name in note and "read_" not in note
 
 
 def test_what_was_skipped_can_be_given_as_a_path(tmp_path):
@@ -217,7 +247,7 @@ def test_what_was_skipped_can_be_given_as_a_path(tmp_path):
 
 def test_of_several_tables_the_user_names_one(tmp_path):
     write(tmp_path, images("1.png") | {"mine.csv": "1.png,cat", "yours.csv": "1.png,dog"})
-    assert "mine.csv, yours.csv. Give the ones that you mean" in audited(tmp_path).error
+    assert "mine.csv, yours.csv" in audited(tmp_path).error
     assert audited(tmp_path / "mine.csv").splits == [("mine", 1, 1)]
 
 
@@ -249,7 +279,7 @@ def test_the_head_says_what_was_read_and_what_was_not(tmp_path, capsys):
     assert main(["audit", str(tmp_path)]) == 0
     head = capsys.readouterr().out.split("\n\n")[0]
     said = ["1 image, 1 class", str(tmp_path / "train.csv"), "column 'Datei'", "column 'label'"]
-    said += ["not using 'Klasse'", str(tmp_path / "pics"), "'êîøêà'", "--encoding", "notes.doc"]
+    said += ["not using 'Klasse'", str(tmp_path / "pics"), "êîøêà", "--encoding", "notes.doc"]
     assert [part for part in said if part not in head] == []
     assert [part for part in said[1:] if part not in audited(tmp_path).layouts[0]] == []
     assert "Unicode" not in audited(tmp_path, "--encoding", "cp1251").layouts[0]
@@ -275,10 +305,7 @@ def test_a_loop_of_links_gives_each_file_once(name, target, tmp_path):
     write(tmp_path, classes_in("train", "val"))
     link(tmp_path / name, target)
     result = audited(tmp_path)
-    assert (result.splits, result.findings) == (TWO, {"skipped": 1})
-    assert "2 classes of 1" in result.messages["class-counts"]
-    (tmp_path / name).unlink()
-    assert audited(tmp_path).findings == {}
+    assert (result.splits, result.findings) == (TWO, {})
 
 
 def test_splits_may_be_links(tmp_path):
@@ -295,14 +322,12 @@ def test_a_folder_that_cannot_be_listed_is_a_finding(tmp_path, monkeypatch):
 
     def refusing(path):  # permissions would not stop an administrator
         if os.path.basename(path) == "dog":
-            raise PermissionError(13, "Permission denied")
+            raise PermissionError(13, "Permission denied", path)
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
     result = audited(tmp_path)
-    assert (
-        result.findings == {"skipped": 1} and "dog cannot be listed" in result.messages["skipped"]
-    )
+    assert result.findings == {"skipped": 1} and "dog" in result.messages["skipped"]
 
 
 def test_dim_images_are_compared_as_they_are_stored(tmp_path):

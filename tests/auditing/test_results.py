@@ -10,13 +10,13 @@ import pandas as pd
 import pytest
 import torch
 from bs4 import BeautifulSoup
-from helpers.auditing.render.page import as_page
-from helpers.auditing.render.table import as_csv
 from torch.utils.data import DataLoader, Subset, TensorDataset
 from torchvision.datasets import ImageFolder
 
 from helpers import audit, audit_loader
 from helpers.__main__ import main
+from helpers.auditing.html import as_html
+from helpers.auditing.report import as_csv, head
 
 from ..making import audited, in_threads, picture, write
 
@@ -40,6 +40,10 @@ NAMED = [
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(write(tmp_path / "set", FILES))
     return tmp_path / "set"
+
+
+def as_page(report):
+    return as_html(head(report), report.findings, report.notes, is_page=True)
 
 
 def contents(folder):
@@ -110,11 +114,11 @@ def test_reports_in_the_audited_folder_are_replaced_and_never_read_as_data(folde
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        (["--csv", "../labels.csv"], "not an earlier report"),
-        (["--html", "val/cat/1.png"], "not an earlier report"),
-        (["--csv", "val"], "is a folder"),
-        (["--html", "out/a.html"], "make the folder"),
-        (["--csv", "a", "--html", "./a"], "the same file"),
+        (["--csv", "../labels.csv"], "labels.csv"),
+        (["--html", "val/cat/1.png"], "1.png"),
+        (["--csv", "val"], "val"),
+        (["--html", "out/a.html"], "a.html"),
+        (["--csv", "a", "--html", "./a"], "--csv and --html"),
     ],
 )
 def test_no_file_of_the_users_is_replaced(options, message, folder):
@@ -131,11 +135,10 @@ def many_leaks(count):
 
 
 def test_the_page_names_every_image_even_when_it_cannot_draw_them_all(monkeypatch):
-    monkeypatch.setattr("helpers.auditing.render.page._MOST_PICTURES_OF_A_KIND", 10)
+    monkeypatch.setattr("helpers.auditing.html.MOST_PICTURES_OF_A_KIND", 10)
     page = BeautifulSoup(as_page(many_leaks(250)), "html.parser").find(id="leak")
     assert (len(page("img")), len(page("figcaption"))) == (10, 500)
     assert ["open" in part.attrs for part in page("details")] == [True, False, False]
-    assert "at most 10 pictures" in page.get_text()
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from helpers import progress
 from helpers.__main__ import main
 from helpers.course import lessons
 
+from ..making import write
 from ..notebooks.reading import LESSONS, cells_of
 
 FIRST = "00_start_here.ipynb"
@@ -143,3 +144,18 @@ def test_a_newcomer_runs_lesson_00_and_solves_its_exercise(browser_page, lab_add
 
     page.get_by_role("link", name="batches", exact=True).first.click()
     page.locator(".jp-MarkdownViewer h2", has_text="overfitting").wait_for(state="attached")
+
+
+def test_pages_are_refreshed_and_a_readers_notes_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(lessons, "BUNDLED", tmp_path)
+    mine = tmp_path / "mine"
+
+    def start(text):
+        write(tmp_path / "docs", dict.fromkeys(lessons.PAGES, text))
+        main(["start", str(mine), "--copy-only"])
+        return sorted(path.read_text() for path in mine.glob("glossary*"))
+
+    assert start("first") == ["first"] and start("second") == ["second"]
+    (mine / "glossary.md").write_text("notes")
+    assert start("second") == ["notes"] and start("third") == ["notes", "third"]
+    assert (mine / "glossary.md").read_text() == "third"

@@ -1,8 +1,8 @@
 import json
 import os
-import shutil
+import subprocess
+import sys
 import time
-from pathlib import Path
 
 import nbformat
 import pytest
@@ -69,12 +69,12 @@ def test_only_correct_checks_count_and_nothing_is_run_or_changed(mine, capsys, m
     assert {path: path.read_bytes() for path in mine.iterdir()} == before
 
 
-def test_next_follows_the_map(mine):
+def test_next_follows_the_numbers(mine):
     order = []
     while (name := progress(mine).next) is not None:
         order.append(int(name[:2]))
         save_verdicts(mine / name, *["correct!"] * 9)
-    assert order == [*range(11), 20, 17, 21, 11, 12, *range(22, 27), *range(13, 17), 27, 18, 19]
+    assert order == [int(name[:2]) for name in NAMES]
     assert "finished every lesson" in repr(progress(mine))
 
 
@@ -115,16 +115,10 @@ def test_the_lesson_last_worked_on_is_opened(mine, monkeypatch):
     assert opened == [NAMES[0], NAMES[3], NAMES[4]]
 
 
-def test_a_released_folder_keeps_its_work_beside_a_corrected_lesson(tmp_path, capsys):
-    shutil.unpack_archive(Path(__file__).parents[1] / "release" / "stored.zip", tmp_path)
-    folder, name = tmp_path / "lessons", NAMES[11]
-    main(["start", str(folder), "--copy-only"])
-    assert f"  {name}\n" in capsys.readouterr().out
-    assert last_worked_on(folder) == NAMES[0]  # its copies have outputs, but nobody ran them
-
-    save_verdicts(folder / name, "correct!", "correct!", seconds_later=10)
-    assert last_worked_on(folder) == name
-    (folder / name).rename(folder / name.replace(".ipynb", "-old.ipynb"))
-    main(["start", str(folder), "--copy-only"])
-    assert name not in capsys.readouterr().out and (folder / name).exists()
-    assert as_json(capsys, folder)[0][name] == {"correct": 2, "exercises": 3}
+@pytest.mark.skipif(os.name == "nt", reason="Windows gives another error for a closed pipe")
+def test_a_reader_of_the_output_may_stop_early(mine):
+    read, write = os.pipe()
+    os.close(read)
+    command = [sys.executable, "-m", "helpers", "progress"]
+    assert subprocess.run(command, stdout=write, stderr=subprocess.PIPE).stderr == b""
+    os.close(write)

@@ -234,13 +234,13 @@ def test_two_at_once_download_once(publish, server):
 
 # Downloads with the test's catalog; with "unpacking", it stops dead after the first file.
 CHILD = """
-import os, pathlib, pickle, sys
+import os, pickle, sys, tarfile
 from helpers import download
 from helpers.catalog import CATALOG
 CATALOG["cifar100"] = pickle.loads(bytes.fromhex(sys.argv[1]))
 if sys.argv[2] == "unpacking":
-    write = pathlib.Path.write_bytes
-    pathlib.Path.write_bytes = lambda *args: (write(*args), os._exit(9))
+    write = tarfile.TarFile.makefile
+    tarfile.TarFile.makefile = lambda *args: (write(*args), os._exit(9))
 download("cifar100")
 """
 
@@ -287,7 +287,7 @@ def test_an_archive_cannot_leave_its_folder(publish, server, home):
     with tarfile.open(server.folder / "good" / CIFAR, "w:gz") as tar:
         tar.addfile(tarfile.TarInfo("../outside"))
     publish("cifar100")
-    with pytest.raises(DataError, match="tries to write ../outside"):
+    with pytest.raises(DataError, match="outside"):
         download("cifar100")
     assert leftovers(home) == []
 

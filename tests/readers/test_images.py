@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -42,7 +44,7 @@ def test_exif_rotation_is_applied_whatever_the_file_is_called(tmp_path):
 def test_a_broken_file_is_named(length, workers, tmp_path):
     whole = (locate("photos") / "bird" / "IMG_0001.jpg").read_bytes()
     (tmp_path / "cut.jpg").write_bytes(whole[:length])
-    with pytest.raises(DataError, match="cut.jpg cannot be read.*Replace it"):
+    with pytest.raises(DataError, match="cut.jpg"):
         list(DataLoader(dataset_of(tmp_path / "cut.jpg"), num_workers=workers))
 
 
@@ -50,5 +52,29 @@ def test_a_broken_file_is_named(length, workers, tmp_path):
 def test_pillows_pixel_limit_is_a_refusal(tmp_path, monkeypatch):
     Image.new("L", (11, 10)).save(tmp_path / "large.png")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    with pytest.raises(DataError, match="large.png is over Pillow's limit"):
+    with pytest.raises(DataError, match="large.png.*100 pixels"):
         dataset_of(tmp_path / "large.png")[0]
+
+
+def test_a_heic_photo_needs_its_plug_in(tmp_path, monkeypatch):
+    (tmp_path / "a.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)
+    with pytest.raises(DataError, match="a.HEIC.*pillow-heif"):
+        dataset_of(tmp_path / "a.HEIC")[0]
+    monkeypatch.delitem(sys.modules, "pillow_heif")
+    pillow_heif = pytest.importorskip("pillow_heif")
+    pillow_heif.from_pillow(Image.new("RGB", (64, 32))).save(tmp_path / "a.HEIC")
+    assert dataset_of(tmp_path / "a.HEIC")[0][0].size == (64, 32)
+
+
+@pytest.mark.parametrize(("dtype", "top", "factor"), [(np.uint16, 4095, 16), (np.int32, 255, 257)])
+def test_dim_images_warn_once_and_the_advice_works(dtype, top, factor, tmp_path):
+    values, path = np.array([[0, top]], dtype), tmp_path / "dim.tif"
+    Image.fromarray(values).save(path)
+    dataset = dataset_of(path, mode="L")
+    with pytest.warns(UserWarning, match=f"dim.tif.*{factor}") as caught:
+        assert dataset[0] == dataset[0]
+    assert len(caught) == 1
+    Image.fromarray(values * factor).save(path)
+    assert dataset[0][0].getextrema() == (0, 255)

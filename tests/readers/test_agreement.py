@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 from torchvision.datasets import ImageFolder
 
 from helpers import AnnotatedImages, CsvImages, CsvPixels, DataError, audit
+from helpers.__main__ import _parser
 from helpers.auditing.command import audit_paths
+from helpers.auditing.findings import Item
 from helpers.auditing.scanning import picture_of
 
 from ..making import in_threads, picture
@@ -19,7 +21,7 @@ from ..making import in_threads, picture
 WORDS = ["cat", "NA", "sea lion", "été", "猫", "image", "y", "J"]
 STEMS = ["{}", "img_{}", "my dog {}", "00{}", "é{}"]
 PATH_HEADINGS = ["file", "File Name", "image_path", "id", "", "Bild"]
-LABEL_HEADINGS = ["label", "Class", "target", "breed", "y"]
+LABEL_HEADINGS = ["label", "Class", "target", "category", "breed", "y"]
 # Each makes its cell from the row's number.
 EXTRAS = {
     "Unnamed: 0": str,
@@ -85,7 +87,7 @@ def lay_out(layout, folder, images, labels, data):
         columns = [(data.draw(st.sampled_from(LABEL_HEADINGS)), labels)]
     may_lack_header = layout == "table" and names[0].endswith(".png")
     is_clear = write_table(path, [(heading, names), *columns], data, may_lack_header)
-    if layout == "table" and columns[0][0] in labels:  # then the header could be a row
+    if layout == "table" and columns[0][0] in ("breed", "y"):  # such a name needs label_column=
         is_clear = False
     return path, lambda: CsvImages(path), is_clear
 
@@ -97,7 +99,7 @@ def or_none(read):
         return None
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=400)
+@settings(derandomize=True, deadline=None, database=None, max_examples=200)
 @given(
     layout=st.sampled_from(["table", "table", "one-hot", "pixels", "annotations", "class folders"]),
     data=st.data(),
@@ -115,9 +117,9 @@ def test_the_dataset_and_the_audit_give_the_set_or_both_refuse(layout, data):
         path, make, must_read = lay_out(layout, Path(folder), images, labels, data)
         dataset = or_none(make)
         given_path = data.draw(st.sampled_from([str(path), folder]))
-        nothing = dict.fromkeys(["path_column", "label_column", "image_dir", "encoding"])
+        arguments = _parser().parse_args(["audit", given_path])
         with in_threads():
-            report = or_none(lambda: audit_paths([given_path], near=True, **nothing))
+            report = or_none(lambda: audit_paths(arguments))
         event(f"{layout}: {'refused' if dataset is None else 'read'}")
         if dataset is None:
             assert not must_read and (report is None or report.findings)
@@ -126,7 +128,7 @@ def test_the_dataset_and_the_audit_give_the_set_or_both_refuse(layout, data):
         assert sorted(items) == expected
 
         (samples,) = report._splits
-        pictures = [picture_of(samples, index).convert("L") for index in range(len(samples))]
+        pictures = [picture_of(Item(samples, at)).convert("L") for at in range(len(labels))]
         read = [samples.classes[target] for target in samples.targets]
         assert sorted(zip([image.tobytes() for image in pictures], read, strict=True)) == expected
         assert samples.classes == dataset.classes

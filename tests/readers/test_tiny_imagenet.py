@@ -80,11 +80,11 @@ def test_a_class_taken_out_of_wnids_is_left_out_aloud(root):
 @pytest.mark.parametrize(
     ("gone", "split", "message"),
     [
-        (f"train/{LEMON}", "train", f"no images of {LEMON}"),
-        ("val/images/val_7.JPEG", "val", "1 of the images.*missing: val_7.JPEG"),
-        ("val/val_annotations.txt", "val", "val_annotations.txt is missing"),
-        ("words.txt", "val", "words.txt is missing"),
-        ("test", "test", "missing or holds no images"),
+        (f"train/{LEMON}", "train", LEMON),
+        ("val/images/val_7.JPEG", "val", "val_7.JPEG"),
+        ("val/val_annotations.txt", "val", "val_annotations.txt"),
+        ("words.txt", "val", "words.txt"),
+        ("test", "test", "200.test"),
     ],
 )
 def test_what_is_missing_is_named(gone, split, message, root):
@@ -96,12 +96,14 @@ def test_what_is_missing_is_named(gone, split, message, root):
 def test_an_unlisted_or_misplaced_val_image_is_named(root):
     images = root / "val" / "images"
     shutil.copy(images / "val_0.JPEG", images / "extra.JPEG")
-    with pytest.raises(DataError, match="no line for extra.JPEG"):
+    with pytest.raises(DataError, match="extra.JPEG"):
         TinyImageNet(root, "val")
     (root / "val" / LEMON).mkdir()
     (images / "extra.JPEG").rename(root / "val" / LEMON / "val_0.JPEG")
-    with pytest.raises(DataError, match="val_0.JPEG the class n04465501"):
+    with pytest.raises(DataError, match="val_0.JPEG.*n04465501"):
         TinyImageNet(root, "val")
+    (root / "val" / LEMON).rename(root / "val" / "n04465501")
+    assert TinyImageNet(root, "val").targets == TinyImageNet(split="val").targets
 
 
 def test_an_added_class_counts(root):

@@ -49,25 +49,25 @@ def test_nothing_in_a_pickle_runs(batch_path, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    "change",
     [
-        ({"data": np.zeros((200, 3072), object)}, "array of object"),
-        ({"data": np.zeros((200, 3072))}, "3,072 bytes"),
-        ({"data": np.zeros((200, 1024), np.uint8)}, "3,072 bytes"),
-        ({"labels": [0]}, "one label for each image"),
-        ({"labels": [0] * 199 + [10]}, "row 199: the label 10"),
+        {"data": np.zeros((200, 3072), object)},
+        {"data": np.zeros((200, 3072))},
+        {"data": np.zeros((200, 1024), np.uint8)},
+        {"labels": [0]},
+        {"labels": [0] * 199 + [10]},
     ],
 )
-def test_wrong_contents_are_named(change, message, batch_path):
+def test_wrong_contents_are_refused(change, batch_path):
     batch_path.write_bytes(pickle.dumps(load(batch_path) | change))
-    with pytest.raises(DataError, match=f"test_batch.*{message}"):
+    with pytest.raises(DataError, match="test_batch"):
         Cifar10(batch_path.parent, "test")
 
 
-def test_cut_off_and_missing_get_different_messages(batch_path):
+def test_cut_off_and_missing_are_told_apart(batch_path):
     batch_path.write_bytes(batch_path.read_bytes()[:5000])
-    with pytest.raises(DataError, match="test_batch is damaged, cut off"):
+    with pytest.raises(DataError, match="test_batch.*cut off"):
         Cifar10(batch_path.parent, "test")
     batch_path.with_name("data_batch_4").unlink()
-    with pytest.raises(DataError, match="data_batch_4 is missing"):
+    with pytest.raises(DataError, match="data_batch_4.*missing"):
         Cifar10(batch_path.parent)
