@@ -43,9 +43,9 @@ work without it. To use the GPU, now (press Ctrl-C) or later, do this in the cou
 
 
 def refuse_unsupported() -> None:
-    if sys.version_info < (3, 11):
+    if sys.version_info < (3, 11, 4):
         sys.exit(
-            f"The course needs Python 3.11 or later, and this is {platform.python_version()}.\n"
+            f"The course needs Python 3.11.4 or later, and this is {platform.python_version()}.\n"
             "Install a newer one from python.org, or use conda: see docs/install.md."
         )
     if sys.maxsize < 2**32:

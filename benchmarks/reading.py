@@ -53,7 +53,9 @@ def label_table(folder: Path, rows: int) -> Path:
     for name in names:
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).touch()
-    lines = (f"{names[row % len(names)]},class {row % CLASSES}\n" for row in range(rows))
+    lines = (
+        f"{names[row % len(names)]},class {row % len(names) % CLASSES}\n" for row in range(rows)
+    )
     (folder / "labels.csv").write_text("file,label\n" + "".join(lines))
     return folder / "labels.csv"
 

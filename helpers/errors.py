@@ -18,9 +18,8 @@ class DataError(Exception):
 
 def warn(message: str) -> None:
     """Warn at the line of the user's code that called us."""
-    names = [
-        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
-    ]
+    frames = traceback.walk_stack(sys._getframe())
+    names = (frame.f_globals.get("__name__", "") for frame, _ in frames)
     ours = takewhile(lambda name: name.startswith("helpers."), names)
     warnings.warn(printable(message), stacklevel=len(list(ours)) + 1)
 

@@ -50,7 +50,8 @@ def rows_of(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
         return
     for line, text in enumerate(map(str.strip, lines), 1):
         if text and (match := _PATH_AND_LABEL.fullmatch(text)):
-            yield Row(line, [cell.strip().strip('"') for cell in match.groups() if cell])
+            cells = [cell.strip() for cell in match.groups() if cell]
+            yield Row(line, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells])
 
 
 def search(

@@ -70,13 +70,12 @@ LAYOUTS = {
     ),
     "classes beside splits": (classes_in(".", "train", "val"), TWO, {"skipped": 2}),
     "VOC with previews": (
-        images("JPEGImages/1.png")
-        | {"Annotations/1.xml": VOC, "AnnotationsVisualization/1.png": 9},
+        images("JPEGImages/1.png") | {"Annotations/1.xml": VOC, "AnnotationsPreview/1.png": 9},
         [("data", 1, 0)],
         {},
     ),
     "masks with a legend": (
-        {"train/1.png": 1, "train/1_mask.png": 5, "val/2.png": 1, "val/2_mask.png": 5}
+        {"train/a.png": 1, "train/a_mask.png": 5, "val/b.png": 1, "val/b_mask.png": 5}
         | {"train/_classes.csv": table("Pixel Value, Class", "0, background", "1, leaf")},
         UNLABELLED,
         {"leak": 1},
@@ -99,7 +98,7 @@ LAYOUTS = {
         {},
     ),
     "one table beside splits": (
-        images("train/1.png train/2.png test/1.png")
+        images("train/1.png train/2.png test/9.png")
         | {
             "labels.csv": table("id,label", "1,pug", "2,lab", "3,pug"),
             "sample_submission.csv": "id",

@@ -89,6 +89,8 @@ def lay_out(layout, folder, images, labels, data):
     is_clear = write_table(path, [(heading, names), *columns], data, may_lack_header)
     if layout == "table" and columns[0][0] in ("breed", "y"):  # such a name needs label_column=
         is_clear = False
+    if layout == "one-hot" and names[0] == "0":  # the zeros and ones name files too
+        is_clear = False
     return path, lambda: CsvImages(path), is_clear
 
 
