@@ -8,8 +8,8 @@ from .drawing import BLUE, GREEN, GREY, ORANGE, RED, WHITE, arrow, box, canvas, 
 def row_to_inputs() -> Axes:
     axes = canvas(8.4, 3.3)
     columns = [
-        (2.2, "bill_length_mm", "NA", "median 44,\nmean 43, std 5", ["0.2"]),
-        (4.1, "body_mass_g", "5000", "median 4050,\nmean 4200, std 800", ["1.0"]),
+        (2.2, "bill_length_mm", "NaN", "median 44,\nmean 43, std 5", ["0.2"]),
+        (4.1, "flipper_length_mm", "215", "median 197,\nmean 201, std 14", ["1.0"]),
         (6.7, "island", "Dream", "the known islands are\nBiscoe, Dream, Torgersen", list("010")),
     ]
     for y, text in [(2.65, "any row"), (1.65, "learnt from\ntraining rows"), (0.65, "float32")]:
@@ -24,7 +24,7 @@ def row_to_inputs() -> Axes:
         part = width / len(results)
         for position, result in enumerate(results):
             box(axes, x - width / 2 + part * (position + 0.5), 0.65, (part, 0.42), result, ORANGE)
-    notes = [(2.2, "(44 − 43) / 5"), (4.1, "(5000 − 4200) / 800")]
+    notes = [(2.2, "(44 − 43) / 5"), (4.1, "(215 − 201) / 14")]
     for x, note in [*notes, (5.67, "Biscoe?"), (6.7, "Dream?"), (7.73, "Torgersen?")]:
         label(axes, x, 0.24, note, 10)
     return axes
