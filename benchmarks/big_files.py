@@ -32,7 +32,7 @@ import json, re, sys
 from pathlib import Path
 
 import h5py, numpy as np
-from torch.utils.data import DataLoader, default_collate
+from torch.utils.data import DataLoader, StackDataset, default_collate
 
 from big_file import BigFileDataset, Hdf5Array, NpyArray
 
@@ -42,18 +42,18 @@ def peak():
 
 
 def collate(items):
-    return default_collate(items), peak()
+    return default_collate(items)[0], peak()
 
 
 def make_dataset(path, way):
-    if path.endswith(".npy"):
-        if way == "recipe":
-            return BigFileDataset(NpyArray(path))
-        return np.load(path, mmap_mode="c" if way == "mapped" else None)
+    is_npy = path.endswith(".npy")
     if way == "recipe":
-        return BigFileDataset(Hdf5Array(path, "images"))
+        inputs = NpyArray(path) if is_npy else Hdf5Array(path, "images")
+        return BigFileDataset(inputs, np.zeros(inputs.shape[0], np.uint8))
+    if is_npy:
+        return StackDataset(np.load(path, mmap_mode="c" if way == "mapped" else None))
     with h5py.File(path) as file:
-        return file["images"][:]
+        return StackDataset(file["images"][:])
 
 
 if __name__ == "__main__":

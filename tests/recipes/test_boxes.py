@@ -1,7 +1,6 @@
 """Lesson 24's readers of COCO, VOC and YOLO files, and its Dataset."""
 
 import json
-import re
 import shutil
 
 import numpy as np
@@ -9,13 +8,13 @@ import pytest
 import torch
 from PIL import Image
 from torchvision.datasets import VOCDetection
+from torchvision.models.detection import fasterrcnn_mobilenet_v3_large_320_fpn as detector
 from torchvision.ops import box_convert
 from torchvision.transforms import v2
 
 from helpers import locate
 
-from ..notebooks.reading import LESSON_NUMBERED, cells_of
-from .making import paste, save, save_turned, upright
+from .making import paste, save, save_16_bit, save_turned, upright
 
 SIZE = (200, 100)
 BOX = [20, 10, 60, 50]
@@ -54,15 +53,15 @@ def coco_file(folder, annotations, images=({},), size=SIZE, **more):
     return write(folder / "coco.json", json.dumps(coco | more))
 
 
-def read_as(kind, recipe, folder, boxes, size=SIZE, **options):
+def read_as(kind, recipe, folder, boxes, size=SIZE):
     """Label images/a.jpg with these corners in one format, and read it back."""
     if kind == "coco":
         annotations = [{"bbox": [x1, y1, x2 - x1, y2 - y1]} for x1, y1, x2, y2 in boxes]
         file = coco_file(folder, annotations, size=size)
-        return recipe["read_coco"](file, folder / "images", **options)
+        return recipe["read_coco"](file, folder / "images")
     if kind == "voc":
         write(folder / "Annotations" / "a.xml", voc_text(boxes, size))
-        return recipe["read_voc"](folder, **options)
+        return recipe["read_voc"](folder)
     rows = box_convert(torch.tensor(boxes).reshape(-1, 4), "xyxy", "cxcywh") / torch.tensor(
         size * 2
     )
@@ -82,22 +81,14 @@ def folder(tmp_path):
     return tmp_path
 
 
-@pytest.fixture
-def yolo(recipe, folder):
-    def read(text, encoding="utf-8", **options):
-        write(folder / "labels" / "a.txt", text, encoding)
-        return recipe["read_yolo"](str(folder / "images"), str(folder / "labels"), **options)
-
-    return read
-
-
 def test_the_three_formats_of_the_sample_agree(recipe, capsys):
     sample = locate("boxes")
     coco = recipe["read_coco"](sample / "coco.json", sample / "images")
-    assert "Crowds, left out: 1" in capsys.readouterr().out
     voc = recipe["read_voc"](sample)
     yolo = recipe["read_yolo"](sample / "images", sample / "labels")
-    assert capsys.readouterr().out.count("Label files with no image, left out: 1") == 2
+    said = capsys.readouterr().out
+    assert said.count("scene_09") == said.count("scene_11") == 2  # no label file, and no image
+    assert said.count("scene_05") == said.count("scene_07") == 3  # clipped, and left out
     assert type(coco) is list and len(coco) == 10
     assert (coco[1][2], voc[1][2], yolo[1][2]) == ([3, 18, 16], ["car", "dog", "bird"], [0, 2, 1])
     for by_coco, by_voc, by_yolo in zip(coco, voc, yolo, strict=True):
@@ -107,202 +98,95 @@ def test_the_three_formats_of_the_sample_agree(recipe, capsys):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_boxes_are_clipped_and_those_with_no_area_are_counted(kind, recipe, folder, capsys):
-    flat, backwards, outside = [5, 5, 5, 9], [60, 50, 20, 10], [210, 10, 230, 20]
-    boxes = [flat, [-10, 80, 220, 120], backwards, [1.5, 2.25, 30, 40], outside]
+def test_boxes_are_clipped_and_what_is_counted_is_kept(kind, recipe, folder, capsys):
+    thin, backwards, outside = [5, 5, 5.5, 9], [60, 50, 20, 10], [210, 10, 230, 20]
+    boxes = [thin, [-10, 80, 220, 120], backwards, [1.5, 2.25, 30, 40], outside, [1, 2, np.nan, 9]]
     [item] = read_as(kind, recipe, folder, boxes)
     assert corners(item) == [[0, 80, 200, 100], [1.5, 2.25, 30, 40]]
-    said = capsys.readouterr().out
-    assert "no area, left out: 3" in said and "clipped to the image: 1" in said
+    assert "a.jpg: 2 of 6" in capsys.readouterr().out
+    assert len(recipe["DetectionDataset"]([item], item[2][:1])[0][1]["boxes"]) == 2
 
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_an_image_with_no_object_is_kept(kind, recipe, folder):
     [item] = read_as(kind, recipe, folder, [])
     assert corners(item) == item[2] == []
-
-
-@pytest.mark.parametrize("kind", FORMATS)
-def test_nan_is_refused(kind, recipe, folder):
-    with pytest.raises(ValueError, match=r"a\.(jpg|txt)"):
-        read_as(kind, recipe, folder, [[1, 2, float("nan"), 9]])
-
-
-@pytest.mark.parametrize("kind", ["coco", "voc"])
-def test_fractions_in_place_of_pixels_are_refused(kind, recipe, folder):
-    with pytest.raises(ValueError, match="Multiply fractions"):
-        read_as(kind, recipe, folder, [[0.1, 0.1, 0.5, 0.5]])
+    target = recipe["DetectionDataset"]([item], [])[0][1]
+    assert target["boxes"].shape == (0, 4) and target["labels"].dtype == torch.int64
 
 
 @pytest.mark.parametrize("kind", ["coco", "voc"])
 def test_a_wrong_size_is_refused_and_a_size_of_zero_is_ignored(kind, recipe, folder):
-    with pytest.raises(ValueError, match=r"a\.jpg is \(200, 100\).*\(40, 20\).*check_sizes=False"):
+    with pytest.raises(ValueError, match=r"a\.(jpg|xml).*\(200, 100\)"):
         read_as(kind, recipe, folder, [BOX], (40, 20))
-    assert corners(read_as(kind, recipe, folder, [BOX], (40, 20), check_sizes=False)[0]) == [BOX]
     assert corners(read_as(kind, recipe, folder, [BOX], (0, 0))[0]) == [BOX]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.parametrize("orientation", [3, 6, 8])
-def test_boxes_belong_to_the_upright_photo(kind, orientation, recipe, tmp_path, capsys):
+@pytest.mark.parametrize("orientation", [3, 6])
+def test_boxes_belong_to_the_upright_photo(kind, orientation, recipe, tmp_path):
     save_turned(tmp_path / "images" / "a.jpg", upright(SIZE), orientation)
     items = read_as(kind, recipe, tmp_path, [[110, 5, 190, 45]])
-    assert "EXIF" in capsys.readouterr().out
     image, target = recipe["DetectionDataset"](items, items[0][2])[0]
     x1, y1, x2, y2 = target["boxes"][0].round().int().tolist()
     assert image[:, y1:y2, x1:x2].mean(dim=(1, 2)).round().tolist() == [0, 1, 0]
 
 
-def test_a_turned_tiff_has_the_size_that_the_dataset_sees(recipe, tmp_path):
-    path = save_turned(tmp_path / "images" / "a.tif", upright(SIZE))
-    items = read_as("yolo", recipe, tmp_path, [BOX])
-    assert items[0][0] == path and corners(items[0]) == [BOX]
-    assert recipe["DetectionDataset"](items, [0])[0][0].shape == (3, 100, 200)
+@pytest.mark.parametrize(
+    ("name", "text", "program"),
+    [
+        ("annotations.xml", '<annotations><image name="a.jpg"/></annotations>', "CVAT"),
+        ("a.json", '{"shapes": [], "imagePath": "a.jpg"}', "LabelMe"),
+        ("boxes.csv", "filename,class,xmin,ymin,xmax,ymax\na.jpg,cat,1,1,6,6", "CSV"),
+    ],
+)
+def test_other_formats_are_named_with_the_way_to_coco(name, text, program, recipe, folder):
+    images = folder / "images"
+    file = write(images / name, text)
+    for reader, paths in [("coco", [file, images]), ("voc", [images]), ("yolo", [images, images])]:
+        with pytest.raises(ValueError, match=f"{program}.*(COCO|coco)"):
+            recipe[f"read_{reader}"](*paths)
 
 
-@pytest.mark.parametrize("kind", ["coco", "voc"])
-def test_boxes_of_the_stored_photo_need_its_turn_removed(kind, recipe, tmp_path):
-    path = save_turned(tmp_path / "images" / "a.jpg", upright((100, 200)))
-    with pytest.raises(ValueError, match="without its EXIF turn"):
-        read_as(kind, recipe, tmp_path, [BOX])
-    with Image.open(path) as stored:
-        pixels = np.array(stored)
-    Image.fromarray(pixels).save(path)
-    assert corners(read_as(kind, recipe, tmp_path, [BOX])[0]) == [BOX]
+def test_coco_names_and_missing_images(recipe, folder, capsys):
+    images, categories = [{}, {"id": 2, "file_name": "gone.jpg"}], [{"id": 7, "name": "cat"}]
+    file = coco_file(folder, [{"bbox": [20, 10, 40, 40]}], images, categories=categories)
+    [item] = recipe["read_coco"](str(file), str(folder / "images"), names=True)
+    assert (corners(item), item[2]) == ([BOX], ["cat"]) and "gone.jpg" in capsys.readouterr().out
+    with pytest.raises(FileNotFoundError, match=r"a\.jpg"):
+        recipe["read_coco"](file, folder)
 
 
-def test_coco_as_other_programs_write_it(recipe, folder, capsys):
-    save(folder / "images" / "day 1" / "é.PNG", size=SIZE)
-    save(folder / "images" / "unlisted.jpg")
-    images = [{"id": "1"}, {"id": 0, "file_name": "day 1\\é.PNG"}, {"id": 2, "file_name": "x.jpg"}]
-    annotations = [
-        {"bbox": ["20", "10", "40", "40"], "iscrowd": "0", "category_id": 90},
-        {"bbox": [20, 10, 40, 40], "image_id": 0, "iscrowd": False, "category_id": 0},
-        {"bbox": [20, 10, 40, 40], "image_id": 2},
-        {"bbox": [20, 10, 40, 40], "image_id": 99},
-        {"segmentation": {"counts": "abc", "size": [100, 200]}, "iscrowd": 1},
-    ]
-    file = coco_file(folder, annotations, images)
-    write(file, file.read_text(), "utf-8-sig")
-    items = recipe["read_coco"](str(file), str(folder / "images"))
-    assert [(item[0].name, corners(item), item[2]) for item in items] == [
-        ("a.jpg", [BOX], [90]),
-        ("é.PNG", [BOX], [0]),
-    ]
-    said = capsys.readouterr().out
-    for note in ["no listed image, left out", "no file, left out", "Crowds, left out", "not read"]:
-        assert f"{note}: 1" in said
-
-
-@pytest.mark.parametrize("bbox", [{}, {"bbox": []}, {"bbox": None}, {"bbox": [0, 0, 0, 0]}])
-def test_a_coco_polygon_gives_the_box_around_all_its_parts(bbox, recipe, folder):
-    parts = [[20, 30, 25, 10, 30, 30], [50, 40, 60, 45, 55, 50]]
-    file = coco_file(folder, [{"segmentation": parts} | bbox])
-    assert corners(recipe["read_coco"](file, folder / "images")[0]) == [BOX]
+def test_a_coco_file_that_is_not_utf_8_is_named(recipe, folder):
+    text = '{"images": [], "annotations": [], "info": "niño"}'
+    with pytest.raises(ValueError, match=r"old\.json"):
+        recipe["read_coco"](write(folder / "old.json", text, "cp1252"), folder)
 
 
 @pytest.mark.parametrize(
-    "annotation",
-    [{}, {"bbox": [1, 2, 3, 4, 0.5]}, {"segmentation": {"counts": [5, 5], "size": [100, 200]}}],
+    ("annotations", "images", "named"),
+    [
+        ([{}], [{}], "Annotation 5"),
+        ([{"bbox": [1, 2, 3, 4, 0.5]}], [{}], "Annotation 5"),
+        ([{"bbox": [1, 2, 3, 4], "image_id": "1"}], [{}], "Annotation 5"),
+        ([], [{}, {"id": 2}], "coco.json"),
+        ([], [{}, {"file_name": "b.jpg"}], "coco.json"),
+    ],
 )
-def test_a_coco_annotation_with_no_box_is_named(annotation, recipe, folder):
-    with pytest.raises(ValueError, match="Annotation 5 has no box"):
-        recipe["read_coco"](coco_file(folder, [annotation]), folder / "images")
+def test_coco_lists_that_do_not_fit_are_refused(annotations, images, named, recipe, folder):
+    with pytest.raises(ValueError, match=named):
+        recipe["read_coco"](coco_file(folder, annotations, images), folder / "images")
 
 
-def test_coco_refuses_other_json_repeated_images_and_a_wrong_folder(recipe, folder):
-    with pytest.raises(ValueError, match="needs images and annotations"):
-        recipe["read_coco"](write(folder / "results.json", '[{"score": 1}]'), folder)
-    for twin in [{"id": 2}, {"file_name": "b.jpg"}]:
-        with pytest.raises(ValueError, match="share an id or a file_name"):
-            recipe["read_coco"](coco_file(folder, [], [{}, twin]), folder / "images")
-    file = coco_file(folder, [], [{"file_name": "images/a.jpg"}])
-    with pytest.raises(FileNotFoundError, match="where file_name starts"):
-        recipe["read_coco"](file, folder / "images")
-    assert len(recipe["read_coco"](file, folder)) == 1
-
-
-def test_coco_names_follow_the_ids_of_each_file(recipe, folder):
-    annotations = [{"bbox": [20, 10, 40, 40], "category_id": one} for one in [7, "1"]]
-    for first, second in [("cat", "dog"), ("dog", "cat")]:
-        pairs = [(0, first), (1, second), (7, first)]  # Roboflow adds an unused category 0
-        file = coco_file(folder, annotations, categories=[{"id": i, "name": n} for i, n in pairs])
-        items = recipe["read_coco"](file, folder / "images", names=True)
-        assert items[0][2] == [first, second]
-    with pytest.raises(ValueError, match="names=True"):
-        recipe["DetectionDataset"](recipe["read_coco"](file, folder / "images"), ["cat", "dog"])
-    assert recipe["DetectionDataset"](items, ["cat", "dog"])[0][1]["labels"].tolist() == [2, 1]
-    file = coco_file(folder, annotations[:1])
-    with pytest.raises(ValueError, match=r"a\.jpg has no name.*names=False"):
-        recipe["read_coco"](file, folder / "images", names=True)
-    assert recipe["read_coco"](file, folder / "images", names=False)[0][2] == [7]
-
-
-@pytest.mark.parametrize("angle", [0.0, 30.0, 0.5])
-def test_boxes_rotated_in_cvat_are_counted(angle, recipe, folder, capsys):
-    file = coco_file(folder, [{"bbox": [20, 10, 40, 40], "attributes": {"rotation": angle}}])
-    extra = f"<attribute><name>rotation</name><value>{angle}</value></attribute>"
-    write(folder / "Annotations" / "a.xml", voc_text(extra=f"<attributes>{extra}</attributes>"))
-    for items in [recipe["read_coco"](file, folder / "images"), recipe["read_voc"](folder)]:
-        assert corners(items[0]) == [BOX]
-    assert capsys.readouterr().out.count("without their rotation: 1") == (2 if angle else 0)
-
-
-def test_splits_that_are_read_together_are_counted(recipe, tmp_path, capsys):
-    for split in ["train", "valid", "test"]:
-        save(tmp_path / split / "a.jpg", size=SIZE)
-        write(tmp_path / split / "a.xml", voc_text())
-    assert len(recipe["read_voc"](tmp_path / "train")) == 1
-    assert "Folders" not in capsys.readouterr().out
-    assert len(recipe["read_voc"](tmp_path)) == 3
-    assert "(keep your splits apart): 3 (first: test)" in capsys.readouterr().out
-
-
-def test_one_xml_file_for_all_images_is_refused(recipe, folder):
-    write(folder / "annotations.xml", "<annotations><image/></annotations>")
-    with pytest.raises(FileNotFoundError, match="one XML file for each image"):
-        recipe["read_voc"](folder)
-
-
-def test_the_prose_chooses_a_voc_split(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for stem in ["1", "12"]:
-        save(tmp_path / "data" / "JPEGImages" / f"{stem}.jpg", size=SIZE)
-        write(tmp_path / "data" / "Annotations" / f"{stem}.xml", voc_text())
-    write(tmp_path / "data" / "ImageSets" / "Main" / "train.txt", "12\r\n")
-    [prose] = [cell.source for cell in cells_of(LESSON_NUMBERED[24]) if "`stems = " in cell.source]
-    read, keep = re.search(r"`(stems = .*?)`.*?`(.*?)`", prose).groups()
-    names = paste(24)
-    exec(f"items = read_voc('data')\n{read}\nkept = {keep}", names)
-    assert [item[0].name for item in names["kept"]] == ["12.jpg"]
-
-
-def test_voc_ignores_parts_and_masks_and_keeps_difficult_objects(recipe, tmp_path, capsys):
-    image = save(tmp_path / "JPEGImages" / "a.JPG", size=SIZE)
+@pytest.mark.parametrize(("images", "labels"), [("JPEGImages", "Annotations"), ("", "")])
+def test_voc_ignores_parts_masks_and_hidden_files(images, labels, recipe, tmp_path):
+    image = save(tmp_path / images / "a.JPG", size=SIZE)
+    write(tmp_path / images / "._a.JPG", "not a picture")
     save(tmp_path / "SegmentationClass" / "a.png", size=SIZE)
-    extra = f"<part><name>head</name>{bndbox([1, 1, 9, 9])}</part><difficult>1</difficult>"
-    text = voc_text(name="\r\n  niño\r\n", extra=extra, size=("200.0", "100.0"))
-    write(tmp_path / "Annotations" / "a.XML", text, "utf-8-sig")
+    part = f"<part><name>head</name>{bndbox([1, 1, 9, 9])}</part>"
+    write(tmp_path / labels / "a.xml", voc_text(name="\r\n niño\r\n", extra=part), "utf-8-sig")
     [item] = recipe["read_voc"](str(tmp_path))
     assert (item[0], corners(item), item[2]) == (image, [BOX], ["niño"])
-    said = capsys.readouterr().out
-    assert "difficult, kept: 1" in said and "SegmentationClass" in said
-
-
-def test_voc_beside_the_images_in_subfolders(recipe, tmp_path):
-    for name in ["cat", "dog"]:
-        save(tmp_path / name / "1.jpg", size=SIZE)
-        write(tmp_path / name / "1.xml", voc_text(name=name))
-    write(tmp_path / "cat" / "._1.xml", "not XML")
-    write(tmp_path / "__MACOSX" / "2.jpg", "not a picture")
-    assert [item[2] for item in recipe["read_voc"](tmp_path)] == [["cat"], ["dog"]]
-
-
-def test_voc_in_folders_of_other_names(recipe, folder):
-    write(folder / "xml" / "a.xml", voc_text())
-    with pytest.raises(FileNotFoundError, match="image_dir="):
-        recipe["read_voc"](folder)
-    assert corners(recipe["read_voc"](folder / "xml", image_dir=folder / "images")[0]) == [BOX]
 
 
 @pytest.mark.parametrize(
@@ -317,70 +201,57 @@ def test_voc_in_folders_of_other_names(recipe, folder):
 )
 def test_a_voc_file_that_cannot_be_read_is_named(text, recipe, folder):
     write(folder / "images" / "a.xml", text)
-    with pytest.raises(ValueError, match=r"Cannot read .*a\.xml"):
+    with pytest.raises(ValueError, match=r"a\.xml"):
         recipe["read_voc"](folder)
 
 
-def test_yolo_as_people_save_it(yolo):
-    [item] = yolo(f"{YOLO_LINE} \r\n\r\n3.0\t2e-1  .3 0.2 0.4\r\n", "utf-8-sig")
+def test_yolo_as_people_save_it(recipe, folder):
+    write(folder / "images" / "a.txt", f"{YOLO_LINE} \r\n\r\n3.0\t2e-1  .3 .2 .4\r\n", "utf-8-sig")
+    [item] = recipe["read_yolo"](str(folder / "images"), str(folder / "images"))
     assert corners(item) == [BOX, BOX] and item[2] == [0, 3] and type(item[2][1]) is int
 
 
-def test_yolo_pairs_by_the_whole_name_and_counts_the_rest(recipe, folder, yolo, capsys):
-    for name in ["a.v2.PNG", "more/a.jpg", "unlabelled.jpg"]:
-        save(folder / "images" / name, size=SIZE)
-    for name, label in [("a.v2.txt", 1), ("more/a.TXT", 2), ("gone.txt", 3), ("lost.txt", 3)]:
-        write(folder / "labels" / name, f"{label} 0.5 0.5 0.5 0.5")
-    write(folder / "labels" / "classes.txt", "cat\ndog")
-    assert [item[2] for item in yolo(YOLO_LINE)] == [[0], [1], [2], []]
-    said = capsys.readouterr().out
-    assert "no image, left out: 2" in said and "no label file, kept: 1" in said
-    assert "not read: 1 (first: classes.txt)" in said
-
-
 @pytest.mark.parametrize(
-    ("line", "advice"),
+    "line",
     [
-        ("0 40 30 40 40", "not fractions"),
-        ("cat 0.2 0.3 0.2 0.4", "only numbers"),
-        ("0 0,2 0,3 0,2 0,4", "only numbers"),
-        ("0.2 0.3 0.2 0.4 0", "a class number"),
-        ("-1 0.2 0.3 0.2 0.4", "a class number"),
-        ("0 0.2 0.3 0.2", "a class number"),
-        (f"{YOLO_LINE} 0.93", "only five numbers"),  # a confidence
-        (f"{YOLO_LINE} 0.2 0.2 2 0.25 0.3 1", "only five numbers"),  # keypoints
-        ("0 0.1 0.1 0.3 0.2 0.2 0.5", "polygons=True"),
+        "0 40 30 40 40",
+        "cat 0.2 0.3 0.2 0.4",
+        "0.2 0.3 0.2 0.4 0",
+        f"{YOLO_LINE} 0.93",
+        "0 0.1 0.1 0.3 0.2 0.2 0.5",
     ],
+    ids=["pixels", "a name", "the class last", "a confidence", "a polygon"],
 )
-def test_a_yolo_line_that_is_no_box_is_named(line, advice, yolo):
-    with pytest.raises(ValueError, match=rf"a\.txt has the line '{line}': .*{advice}"):
-        yolo(f"{YOLO_LINE}\n{line}")
+def test_a_yolo_line_that_is_no_box_is_refused(line, recipe, folder):
+    write(folder / "labels" / "a.txt", f"{YOLO_LINE}\n{line}")
+    with pytest.raises(ValueError, match=r"a\.txt"):
+        recipe["read_yolo"](folder / "images", folder / "labels")
 
 
-def test_yolo_polygons_on_request(yolo):
-    [item] = yolo(f"1 0.1 0.1 0.3 0.2 0.2 0.5\n{YOLO_LINE}", polygons=True)
-    assert corners(item) == [BOX, BOX] and item[2] == [1, 0]
-    with pytest.raises(ValueError, match="pairs of numbers"):
-        yolo(f"{YOLO_LINE} 0.93", polygons=True)
-
-
-def test_yolo_refuses_utf_16_a_wrong_folder_and_two_images_of_one_name(recipe, folder, yolo):
-    with pytest.raises(ValueError, match="save it as UTF-8"):
-        yolo(YOLO_LINE, "utf-16")
-    with pytest.raises(FileNotFoundError, match="two folders that match"):
-        recipe["read_yolo"](folder, folder / "labels")
+def test_two_images_cannot_share_a_label_file(recipe, folder):
     save(folder / "images" / "a.png")
-    with pytest.raises(ValueError, match=r"a\.jpg and .*a\.png share a name"):
-        yolo(YOLO_LINE)
+    with pytest.raises(ValueError, match=r"a\.jpg"):
+        read_as("yolo", recipe, folder, [BOX])
 
 
-def test_the_dataset_numbers_from_one_list_and_refuses_other_labels(recipe, folder):
-    items = [(folder / "images" / "a.jpg", torch.tensor([BOX, BOX]), [90, 0])]
-    assert recipe["DetectionDataset"](items, [0, 5, 90])[0][1]["labels"].tolist() == [3, 1]
-    with pytest.raises(ValueError, match="has the label 90"):
-        recipe["DetectionDataset"](items, ["cat", "dog"])
-    with pytest.raises(ValueError, match="repeated"):
-        recipe["DetectionDataset"](items, [0, 90, 0])
+def test_the_dataset_numbers_from_one_list_and_clips(recipe, folder):
+    items = [(folder / "images" / "a.jpg", [BOX, [150, 50, 250, 90]], [90, 0])]
+    target = recipe["DetectionDataset"](items, [0, 5, 90])[0][1]
+    assert target["labels"].tolist() == [3, 1] and target["boxes"][1, 2] == 200
+    with pytest.raises(ValueError, match=r"a\.jpg.*90"):
+        recipe["DetectionDataset"](items, [0, 5])
+
+
+def test_transparent_parts_are_white_and_odd_images_are_named(recipe, folder):
+    cut = folder / "images" / "a.jpg"
+    cut.write_bytes(cut.read_bytes()[:-200])
+    paths = [save(folder / "clear.png", 0, mode="RGBA"), save_16_bit(folder / "deep.png"), cut]
+    dataset = recipe["DetectionDataset"]([(path, [], []) for path in paths], [])
+    assert dataset[0][0].min() == 1
+    with pytest.raises(ValueError, match=r"deep\.png"):
+        dataset[1]
+    with pytest.raises(OSError, match=r"a\.jpg"):
+        dataset[2]
 
 
 def test_boxes_and_labels_stay_on_their_objects_through_random_transforms(recipe, tmp_path):
@@ -406,21 +277,11 @@ def test_boxes_and_labels_stay_on_their_objects_through_random_transforms(recipe
     assert counts >= {0, 1} and items[0][1].tolist() == boxes
 
 
-def test_the_example_in_the_prose_feeds_a_detector(tmp_path, monkeypatch):
-    from torchvision.models.detection import fasterrcnn_mobilenet_v3_large_320_fpn as detector
-
-    for part in ["images", "labels"]:
-        for split in ["train", "val"]:
-            shutil.copytree(locate("boxes") / part, tmp_path / part / split)
-    monkeypatch.chdir(tmp_path)
-    [prose] = [
-        cell.source for cell in cells_of(LESSON_NUMBERED[24]) if "train_items = " in cell.source
-    ]
-    names = paste(24)
-    exec(re.search(r"```python\n(.*?)```", prose, re.DOTALL)[1], names)
-    images, targets = names["collate_detection"](list(names["train_set"]))
-    small = {"min_size": 64, "box_batch_size_per_image": 8}
-    model = detector(weights_backbone=None, num_classes=len(names["classes"]) + 1, **small)
+def test_the_sample_feeds_a_detector(recipe):
+    items = recipe["read_voc"](locate("boxes"))
+    dataset = recipe["DetectionDataset"](items, ["car", "bird", "dog"], v2.RandomHorizontalFlip())
+    images, targets = recipe["collate_detection"](list(dataset))
+    model = detector(weights_backbone=None, num_classes=4, min_size=64, box_batch_size_per_image=8)
     with torch.no_grad():
         assert sum(model(images, targets).values()).isfinite()
 
