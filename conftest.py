@@ -1,5 +1,6 @@
 """Settings for the whole run. This lies at the root so that nbval's notebooks get them too."""
 
+import functools
 import os
 import platform
 import shutil
@@ -20,6 +21,11 @@ EXTRAS = {  # for each lesson, its extra and the packages that it imports from i
     "25_text_and_sound": ("text-sound", ["tokenizers", "soundfile", "soxr"]),
     "33_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
     "36_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate"]),
+}
+MODELS = {  # for each lesson that needs the model hub, a file that it loads
+    "12_photos_to_predictions": ("timm/resnet18.a1_in1k", "model.safetensors"),
+    "13_fine_tuning": ("timm/resnet18.a1_in1k", "model.safetensors"),
+    "26_language_model_data": ("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json"),
 }
 # These are about the machine, not the lesson, and nbval would take them for a changed output.
 MACHINE_WARNINGS = [
@@ -71,6 +77,29 @@ def why_skip(extra, packages, needs_all):
     return f"the lesson needs the extra {extra}: run {install}, or test --all"
 
 
+@functools.cache
+def why_no_model(name, file):
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        try_to_load_from_cache(name, file) or hf_hub_download(name, file)
+    except Exception as error:  # its type depends on the client, and on how the network fails
+        return f"the lesson needs {name}, which cannot be downloaded ({type(error).__name__})"
+    return None
+
+
+def why_skip_item(item, needs_all):
+    """A test needs what a lesson needs if it has its name, or the marker `lesson(name)`."""
+    marked = [marker.args[0] for marker in item.iter_markers("lesson")]
+    for lesson in EXTRAS | MODELS:
+        if lesson in marked or (lesson in item.nodeid and "test_form.py" not in item.nodeid):
+            if lesson in EXTRAS and (reason := why_skip(*EXTRAS[lesson], needs_all)):
+                return reason
+            if lesson in MODELS and (reason := why_no_model(*MODELS[lesson])):
+                return reason
+    return None
+
+
 def is_slow(item):
     return item.get_closest_marker("slow") or "real_files" in getattr(item, "fixturenames", ())
 
@@ -84,8 +113,6 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[item for item in items if is_slow(item)])
         items[:] = [item for item in items if not is_slow(item)]
-    for lesson, (extra, packages) in EXTRAS.items():
-        if reason := why_skip(extra, packages, needs_all=config.getoption("--all")):
-            for item in items:
-                if lesson in item.nodeid and "test_form.py" not in item.nodeid:
-                    item.add_marker(pytest.mark.skip(reason=reason))
+    for item in items:
+        if reason := why_skip_item(item, needs_all=config.getoption("--all")):
+            item.add_marker(pytest.mark.skip(reason=reason))

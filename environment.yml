@@ -22,6 +22,7 @@ dependencies:
   - platformdirs>=4.3
   - psutil>=5.9.5
   - lazy-loader>=0.4
+  - timm>=1.0.19
   - webdataset>=1.0.2
   - nbformat>=5.10
   - jupyterlab>=4.3

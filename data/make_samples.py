@@ -266,8 +266,9 @@ def main() -> None:
         if not source.exists():
             parser.error(f"{source} is missing. data/README.md says where to get it.")
     samples = Path(__file__).parent / "samples"
-    shutil.rmtree(samples, ignore_errors=True)
-    samples.mkdir()
+    for folder in samples.iterdir():
+        if folder.name != "waste":  # real photos, which no script makes
+            shutil.rmtree(folder)
     make_mnist(samples)
     make_cifar10(samples / "cifar-10-batches-py", Studio(font, "cifar10"))
     make_cifar100(samples / "cifar-100-python", Studio(font, "cifar100"))

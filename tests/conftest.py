@@ -38,9 +38,8 @@ def loopback_only(request, monkeypatch):
 
 
 @pytest.fixture
-def model_hub(request):
-    """Let a test load a small pretrained model by name."""
-    assert request.config.getoption("--all"), "mark this test as slow"
+def model_hub():
+    """Let a test load a small pretrained model by name. Give it the marker `lesson` too."""
 
 
 @pytest.fixture

@@ -60,7 +60,8 @@ def test_all_means_every_extra(machine):
     for wanted in (["test"], None, None, []):
         run.prepare(wanted)
     assert len(machine.installs()) == 2
-    every = "test,dev,teach,docs,timm,training,text-sound,big-files,tensorflow,mindspore,samples"
+    every = "test,dev,teach,docs,language-models,clips-volumes,hf-datasets,training,text-sound,"
+    every += "big-files,tensorflow,mindspore,samples"
     assert machine.installs()[1] == f"-m pip install -e .[{every}]"
 
 

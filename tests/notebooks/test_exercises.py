@@ -67,7 +67,6 @@ WITH_WORKERS = lessons_named(
     "31_workers_and_seeds",
     "32_fast_loading",
     "35_streams_and_many_machines",
-    "23_masks",
     "33_big_files",
     "36_stop_and_resume",
 )
