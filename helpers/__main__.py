@@ -66,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("--json", action="store_true", help="print JSON, with every example")
     audit.add_argument("--exact-only", action="store_true", help="do not search for near copies")
     audit.add_argument("--csv", metavar="FILE", help="write a row for each image that is named")
+    audit.add_argument("--manifest", metavar="FILE", help="write all images, and which to drop")
     audit.add_argument("--html", metavar="FILE", help="write a page that shows those images")
 
     labs = commands.add_parser(

@@ -9,17 +9,26 @@ from pathlib import Path
 from ..errors import DataError
 from ..files import absolute, write_whole
 from ..workers import end_with_parent
-from .html import as_html
 from .layouts import Layouts
 from .listings import TableOptions
-from .report import Report, as_csv, as_json, as_text, head
+from .report import (
+    COLUMNS,
+    MANIFEST_COLUMNS,
+    Report,
+    as_csv,
+    as_json,
+    as_page,
+    as_text,
+    manifest_rows,
+    table_rows,
+)
 from .splits import audit_splits
 from .unread import is_audit_report
 
 
 def run(args: argparse.Namespace) -> int:
     """Audit the paths, write and print the report, and return the exit status."""
-    named = {"--csv": args.csv, "--html": args.html}
+    named = {"--csv": args.csv, "--html": args.html, "--manifest": args.manifest}
     files = {option: absolute(name) for option, name in named.items() if name is not None}
     _check_destinations(files)
     try:
@@ -28,9 +37,11 @@ def run(args: argparse.Namespace) -> int:
         raise DataError(_as_options(str(error))) from None
     for option, path in files.items():
         if option == "--csv":
-            text = as_csv(report)
+            text = as_csv(COLUMNS, table_rows(report))
+        elif option == "--manifest":
+            text = as_csv(MANIFEST_COLUMNS, manifest_rows(report))
         else:
-            text = as_html(head(report), report.findings, report.notes, is_page=True)
+            text = as_page(report)
         # On Linux a file name may hold bytes that are no text. Those are spelled out.
         write_whole(path, text.encode(errors="backslashreplace"))
     print(as_json(report) if args.json else as_text(report, "--json"))

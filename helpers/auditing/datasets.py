@@ -45,7 +45,8 @@ def audit(splits: Mapping[str, Any], *, near: bool = True) -> Report:
 
     Returns:
         A report that prints well. Its ``findings`` and ``notes`` are lists whose entries have a
-        ``kind``, a ``count`` and a ``message``, and its ``table()`` names every image.
+        ``kind``, a ``count`` and a ``message``, its ``table()`` names the images behind
+        them, and its ``manifest()`` says of every image whether to keep it.
     """
     if not isinstance(splits, Mapping) or not splits:
         raise TypeError('audit takes a dict of datasets, such as audit({"train": dataset}).')

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from ..samples import NO_LABEL, Samples
 
+COURSE = "From Files to Batches"
+
 
 @dataclass(eq=False, repr=False)
 class Split(Samples):
@@ -102,7 +104,7 @@ def collect(issues: Iterable[Issue], kinds: Sequence[Kind]) -> tuple[list[Findin
     notes: list[Finding] = []
     for kind, found in issues_of.items():
         if count := sum(issue.weight for issue in found):
-            advice = kind.advice and f"{kind.advice} See lesson {kind.lesson}."
+            advice = kind.advice and f"{kind.advice} See lesson {kind.lesson} of {COURSE}."
             finding = Finding(kind.name, count, f"{kind.title}: {count:,}", advice, found)
             (faults if advice else notes).append(finding)
     return faults, notes

@@ -3,27 +3,39 @@
 import base64
 import io
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..errors import printable
 from ..workers import stopping
-from .findings import Finding, Item
+from .findings import Finding, Item, Split
+from .manifest import file_size, problems
 from .scanning import picture_of
 
 MOST_PICTURES_OF_A_KIND = 4_000  # at most about 40 MB
+_MOST_LARGE_PICTURES = 500  # likewise
 
 
-def as_html(head: list[str], findings: list[Finding], notes: list[Finding], is_page: bool) -> str:
+def as_html(
+    head: list[str],
+    findings: list[Finding],
+    notes: list[Finding],
+    splits: Sequence[Split],
+    is_page: bool,
+) -> str:
     import jinja2  # here, so that the command need not wait for it
 
-    side, most_issues, most_items = (160, None, 12) if is_page else (64, 8, 4)
+    most_issues, most_items = (None, 12) if is_page else (8, 4)
     items: list[Item] = []
     for finding in findings + notes:
         shown = [
             item for issue in finding._issues[:most_issues] for item in issue.items[:most_items]
         ]
         items += shown[:MOST_PICTURES_OF_A_KIND]
+    side = 96
+    if is_page:
+        side = 640 if len(items) <= _MOST_LARGE_PICTURES else 160
     with stopping(ThreadPoolExecutor(os.cpu_count())) as pool:
         pictures = dict(zip(items, pool.map(partial(_thumbnail, side=side), items), strict=True))
 
@@ -40,7 +52,8 @@ def as_html(head: list[str], findings: list[Finding], notes: list[Finding], is_p
         notes=notes,
         pictures=pictures,
         is_page=is_page,
-        side=side,
+        problems=problems(findings + notes, splits),
+        file_size=file_size,
         most_issues=most_issues,
         most_items=most_items,
     )

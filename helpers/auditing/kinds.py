@@ -25,24 +25,24 @@ CLASS_MAPPING = Kind(
     "06",
 )
 DUPLICATE = Kind(
-    "duplicate", "Groups of identical images within a split", "Keep one image of each group.", "11"
+    "duplicate", "Groups of identical images within a split", "Keep the largest of each.", "11"
 )
 LABEL_CONFLICT = Kind(
     "label-conflict",
     "Groups of identical images whose labels differ",
-    "Look at each, and keep the one with the right label.",
+    "Look at each, and keep the one with the right label. Until then, leave them all out.",
     "11",
 )
 LEAK = Kind(
     "leak",
     "Images that are also in an earlier split",
-    "Keep each in one split only, or the score will be too high.",
+    "Leave each out of the earlier split, or the score will be too high. A test set stays whole.",
     "07",
 )
 NEAR_LEAK = Kind(
     "near-leak",
     "Images with a near copy in an earlier split",
-    "Look at the pairs. Take the later image of each true pair out of its split, or split again "
+    "Look at the pairs. Leave the earlier split's image of each true pair out, or split again "
     "so that each scene lies in one split only.",
     "11",
 )

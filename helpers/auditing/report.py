@@ -10,18 +10,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..errors import counted, printable
-from .findings import Finding, Split
+from .findings import Finding, Item, Split
 from .grouping import joined
 from .html import as_html
+from .manifest import copy_groups, problems
 
 if TYPE_CHECKING:
     import pandas
 
 COLUMNS = ["kind", "split", "index", "path", "label", "group"]
+MANIFEST_COLUMNS = ["split", "index", "file", "label", "group", "problem"]
 _MOST_EXAMPLES = 8  # on screen; a message has them all
-_FORMULA = re.compile(
-    r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r\n])"
-)  # what a spreadsheet would run
+# What a spreadsheet would run.
+_FORMULA = re.compile(r"(?![+-]?\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r\n])")
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,17 +41,30 @@ class Report:
         The columns are ``kind``, ``split``, ``index`` (in that split's dataset), ``path``
         (absolute, or None), ``label`` and ``group``. Copies of one picture share a group.
         """
-        import pandas  # here, so that the command need not wait for it
+        return _data_frame(COLUMNS, table_rows(self))
 
-        # As objects, since pandas would turn None into NaN, and whole labels beside it into floats.
-        table = pandas.DataFrame(_rows(self), columns=COLUMNS, dtype=object)
-        return table.astype({"index": "int64", "group": "int64"})
+    def manifest(self) -> "pandas.DataFrame":
+        """Return a row for every image, ready for lesson 10's ``split_photos``.
+
+        The columns are ``split``, ``index``, ``file`` (absolute, or None), ``label``, ``group`` and
+        ``problem``. Copies and near copies share a group, and every other image has its own.
+        ``problem`` is ``""`` for an image to keep, or else why to leave it out.
+        """
+        return _data_frame(MANIFEST_COLUMNS, manifest_rows(self))
 
     def __repr__(self) -> str:
         return as_text(self, ".message")
 
     def _repr_html_(self) -> str:
-        return as_html(head(self), self.findings, self.notes, is_page=False)
+        return as_html(head(self), self.findings, self.notes, self._splits, is_page=False)
+
+
+def _data_frame(columns: list[str], rows: list[list[Any]]) -> "pandas.DataFrame":
+    import pandas  # here, so that the command need not wait for it
+
+    # As objects, since pandas would turn None into NaN, and whole labels beside it into floats.
+    table = pandas.DataFrame(rows, columns=columns, dtype=object)
+    return table.astype({"index": "int64", "group": "int64"})
 
 
 def head(report: Report) -> list[str]:
@@ -62,6 +76,10 @@ def head(report: Report) -> list[str]:
         images = counted(len(split.targets), "image")
         lines.append(f"{split.name}: {images}{classes}, from {split.description}")
     return [*lines, *(text for split in report._splits for text in split.remarks), *report._remarks]
+
+
+def as_page(report: Report) -> str:
+    return as_html(head(report), report.findings, report.notes, report._splits, is_page=True)
 
 
 def as_text(report: Report, where_the_rest_is: str) -> str:
@@ -85,7 +103,7 @@ def as_text(report: Report, where_the_rest_is: str) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _rows(report: Report) -> list[list[Any]]:
+def table_rows(report: Report) -> list[list[Any]]:
     """List the images of the findings and then of the notes. No two groups share a number."""
     groups = [
         (finding.kind, items)
@@ -99,19 +117,33 @@ def _rows(report: Report) -> list[list[Any]]:
     ]
 
 
-def as_csv(report: Report) -> str:
+def manifest_rows(report: Report) -> list[list[Any]]:
+    findings = report.findings + report.notes
+    problem_of = problems(findings, report._splits)
+    first_of = {item: group[0] for group in copy_groups(findings) for item in group}
+    numbers: dict[Item, int] = {}
+    rows = []
+    for split in report._splits:
+        for index in range(len(split.targets)):
+            item = Item(split, index)
+            group = numbers.setdefault(first_of.get(item, item), len(numbers))
+            rows.append([split.name, index, item.path, item.label, group, problem_of.get(item, "")])
+    return rows
+
+
+def as_csv(columns: list[str], rows: list[list[Any]]) -> str:
     text = io.StringIO()
     text.write("\ufeff")  # without this mark, Excel does not read the rest as UTF-8
-    csv.writer(text).writerow(COLUMNS)
+    csv.writer(text).writerow(columns)
     # All text is quoted, since some spreadsheets would split a name at a semicolon.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for row in _rows(report):
+    for row in rows:
         writer.writerow(f"'{cell}" if _FORMULA.match(str(cell)) else cell for cell in row)
     return text.getvalue()
 
 
 def as_json(report: Report) -> str:
-    rows = _rows(report)
+    rows = table_rows(report)
 
     def entry(finding: Finding) -> dict[str, Any]:
         items = [

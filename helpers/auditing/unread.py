@@ -33,6 +33,7 @@ _OTHER_DATA = (
 )
 _REPORT_STARTS = (
     b"kind,split,index,path,label,group\r\n",
+    b"split,index,file,label,group,problem\r\n",
     b"<!DOCTYPE html><!-- helpers audit -->",
 )
 

@@ -15,8 +15,7 @@ from torchvision.datasets import ImageFolder
 
 from helpers import audit, audit_loader
 from helpers.__main__ import main
-from helpers.auditing.html import as_html
-from helpers.auditing.report import as_csv, head
+from helpers.auditing.report import as_csv, as_page, table_rows
 
 from ..making import audited, in_threads, picture, write
 
@@ -40,10 +39,6 @@ NAMED = [
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(write(tmp_path / "set", FILES))
     return tmp_path / "set"
-
-
-def as_page(report):
-    return as_html(head(report), report.findings, report.notes, is_page=True)
 
 
 def contents(folder):
@@ -85,7 +80,7 @@ HARMLESS = ["-1", "a;=1+1", 'a","=1', "a\n=1", "niño", "<script>alert(1)</scrip
 
 def test_no_name_becomes_a_formula_or_markup():
     report = audit({"=x": [(picture(1), label) for label in FORMULAS + HARMLESS]})
-    text = as_csv(report)
+    text = as_csv(COLUMNS, table_rows(report))
     assert text.startswith("\ufeffkind,") and '"a;=1+1"' in text
     rows = [row for row in csv.reader(io.StringIO(text, newline="")) if row[0] == "duplicate"]
     assert [row[4] for row in rows] == [f"'{name}" for name in FORMULAS] + HARMLESS
@@ -106,8 +101,9 @@ def test_a_file_name_that_is_no_text(folder):
 
 
 def test_reports_in_the_audited_folder_are_replaced_and_never_read_as_data(folder):
-    first = audited(".", "--csv", "found.csv", "--html", "found.html")
-    assert audited(".", "--csv", "found.csv", "--html", "found.html") == first
+    options = "--csv", "found.csv", "--html", "found.html", "--manifest", "train.csv"
+    first = audited(".", *options)
+    assert audited(".", *options) == first
     assert len(pd.read_csv("found.csv")) == len(NAMED)
 
 
@@ -116,6 +112,7 @@ def test_reports_in_the_audited_folder_are_replaced_and_never_read_as_data(folde
     [
         (["--csv", "../labels.csv"], "labels.csv"),
         (["--html", "val/cat/1.png"], "1.png"),
+        (["--manifest", "../labels.csv"], "labels.csv"),
         (["--csv", "val"], "val"),
         (["--html", "out/a.html"], "a.html"),
         (["--csv", "a", "--html", "./a"], "--csv and --html"),
@@ -138,7 +135,11 @@ def test_the_page_names_every_image_even_when_it_cannot_draw_them_all(monkeypatc
     monkeypatch.setattr("helpers.auditing.html.MOST_PICTURES_OF_A_KIND", 10)
     page = BeautifulSoup(as_page(many_leaks(250)), "html.parser").find(id="leak")
     assert (len(page("img")), len(page("figcaption"))) == (10, 500)
-    assert ["open" in part.attrs for part in page("details")] == [True, False, False]
+    assert ["open" in part.attrs for part in page("details", recursive=False)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.slow
