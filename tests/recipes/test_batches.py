@@ -12,6 +12,8 @@ from torchvision.transforms import v2
 from ..notebooks.reading import LESSON_NUMBERED, cells_of
 from .making import paste
 
+PIXELS = np.random.default_rng(0).integers(256, size=(20, 6, 8, 3), dtype=np.uint8)
+
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 def test_show_tensor_keeps_text_and_says_what_it_cannot_show(capsys):
@@ -25,18 +27,36 @@ def test_show_tensor_keeps_text_and_says_what_it_cannot_show(capsys):
             show(torch.zeros(shape))
 
 
-def test_splitting_refuses_mixed_sizes_and_the_advice_works(capsys):
+def arrays(transform):
+    """Return 20 items as a dataset with no Pillow would. An item's label is its index."""
+    return [(transform(image), index) for index, image in enumerate(PIXELS)]
+
+
+def test_splitting_measures_and_augments_the_training_part_alone():
     split = paste(7)["split_and_normalize"]
+    train_set, val_set, mean, std = split(arrays, [v2.RandomHorizontalFlip(1)], seed=3)
+    order = torch.randperm(20, generator=torch.Generator().manual_seed(3)).tolist()
+    assert (train_set.indices, val_set.indices) == (order[:18], order[18:])
+    measured = PIXELS[order[:18]] / 255
+    assert np.allclose([mean, std], [measured.mean(axis=(0, 1, 2)), measured.std(axis=(0, 1, 2))])
+    for part, expected in [(train_set, PIXELS[:, :, ::-1]), (val_set, PIXELS)]:
+        for image, index in part:
+            assert np.allclose(
+                image.movedim(0, -1), (expected[index] / 255 - mean) / std, atol=1e-5
+            )
 
-    def make(transform):
-        return [(transform(Image.new("L", (8 + n, 8), 20 * n)), 0) for n in range(10)]
 
-    with pytest.raises(ValueError, match="In make_dataset, use"):
-        split(make)
-    advised = [v2.ToImage(), v2.RGB(), v2.Resize((8, 8))]
-    train_set = split(lambda last: make(v2.Compose([*advised, last])), v2.RandomCrop(4))[0]
-    assert train_set.indices == torch.randperm(10, generator=torch.manual_seed(0))[:9].tolist()
-    assert "training gets (3, 4, 4), and validation (3, 8, 8)" in capsys.readouterr().out
+def test_splitting_refuses_what_would_be_wrong_in_silence():
+    split, shared = paste(7)["split_and_normalize"], arrays(v2.ToImage())
+    training = paste(8)["make_transforms"](6, [0.5] * 3, [0.5] * 3)[0]
+    with pytest.raises(ValueError, match="Normalize"):
+        split(arrays, [training])
+    with pytest.raises(ValueError, match="make_dataset"):
+        split(lambda transform: shared)
+    with pytest.raises(ValueError, match="val_fraction"):
+        split(arrays, val_fraction=10)
+    with pytest.raises(ValueError, match="uint8"):
+        split(lambda transform: [(transform(image.astype("int64")), 0) for image in PIXELS])
 
 
 def test_both_transforms_see_a_large_photo_at_one_scale():
@@ -57,35 +77,33 @@ class Echo(nn.Module):
         return scores * self.scale
 
 
-def test_an_epoch_scores_masks_soft_targets_and_extra_fields():
-    run, scores = paste(9)["run_epoch"], torch.tensor([[2.0, 0], [0, 1], [3, 0], [0, 1]])
-    labels = torch.tensor([0, 1, 0, 0])
+def test_an_epoch_averages_over_items_and_trains_only_with_an_optimizer():
+    run, model = paste(9)["run_epoch"], Echo()
+    scores, labels = torch.tensor([[2.0, 0], [0, 1], [3, 0], [0, 1]]), torch.tensor([0, 1, 0, 0])
+    batches = [(scores[:3], labels[:3]), (scores[3:], labels[3:])]
     loss = nn.functional.cross_entropy(scores, labels).item()
-    in_two = [(scores[:3], labels[:3].int(), "paths"), (scores[3:], labels[3:], "paths")]
-    mask = [(scores.T.reshape(1, 2, 2, 2), labels.reshape(1, 2, 2))]
-    for batches in (in_two, mask, [(scores, nn.functional.one_hot(labels).float())]):
-        assert run(Echo(), batches) == pytest.approx((loss, 0.75))
-    assert run(Echo(), [(scores, torch.tensor([0, 1, 0, -100]))])[1] == 1
-    assert run(Echo(), [(scores, torch.tensor([[0.7, 0.3]] * 4))])[1] == 0.5
+    assert run(model, batches) == pytest.approx((loss, 0.75))
+    assert model.scale == 1 and not model.training
+    run(model, batches, torch.optim.SGD(model.parameters(), lr=0.1))
+    assert model.scale != 1 and model.training
 
 
 @pytest.mark.parametrize(
-    ("outputs", "labels"),
-    [(1, torch.ones(4, 1)), (2, torch.ones(4, 1)), (2, torch.ones(4)), (2, torch.ones(4, 2))],
+    ("labels", "found"),
+    [([0.0, 1.0], "float32"), ([[0], [1]], r"\(2, 1\)"), ([0, 2], "0 to 2"), ([-100, 1], "-100")],
 )
-def test_an_epoch_refuses_labels_that_are_not_classes(outputs, labels):
-    with pytest.raises(ValueError, match="regression"):
-        paste(9)["run_epoch"](Echo(), [(torch.zeros(4, outputs), labels)])
+def test_an_epoch_refuses_labels_that_are_not_its_classes(labels, found):
+    with pytest.raises(ValueError, match=found):
+        paste(9)["run_epoch"](Echo(), [(torch.zeros(2, 2), torch.tensor(labels))])
 
 
-def test_an_epoch_refuses_a_void_label_a_third_tensor_and_an_empty_loader():
-    scores, labels = torch.zeros(1, 2), torch.tensor([255])
-    with pytest.raises(ValueError, match="The label 255.*-100"):
-        paste(9)["run_epoch"](Echo(), [(scores, labels)])
-    with pytest.raises(ValueError, match="over two tensors"):
-        paste(9)["run_epoch"](Echo(), [(scores, labels > 0, labels)])
-    with pytest.raises(ValueError, match="no labelled item"):
-        paste(9)["run_epoch"](Echo(), [])
+def test_an_epoch_says_that_it_takes_pairs_and_refuses_an_empty_loader():
+    run, scores, labels = paste(9)["run_epoch"], torch.zeros(2, 2), torch.tensor([0, 1])
+    for batch in [{"image": scores, "label": labels}, (scores, labels, labels), scores]:
+        with pytest.raises(TypeError, match=r"\(input, label\)"):
+            run(Echo(), [batch])
+    with pytest.raises(ValueError, match="no batch"):
+        run(Echo(), [])
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -175,8 +193,8 @@ def test_a_shuffled_pandas_column_is_taken_in_its_order():
     assert [label for _, label in dataset] == loader.labels.tolist() == [7, 8, 9]
 
 
-def test_a_mean_of_0_to_255_does_not_pass_in_silence(capsys):
-    paste(8)["make_transforms"](8, [125.3], [63.0])
-    assert "divide mean and std by 255" in capsys.readouterr().out
+def test_a_mean_of_0_to_255_does_not_pass_in_silence():
+    with pytest.raises(ValueError, match="255"):
+        paste(8)["make_transforms"](8, [125.3], [63.0])
     with pytest.raises(ValueError, match="divide mean and std by 255"):
         paste(32)["FastLoader"](torch.zeros(1, 1, 8, 8).byte(), [0], 1, 125.3, 63.0, "cpu")

@@ -1,11 +1,12 @@
-"""The short recipes that open image files: lessons 02, 04, 06, 20, 11 and 40."""
+"""The short recipes that open image files: lessons 02, 04 to 06, 20, 11 and 40."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from torchvision.datasets import ImageFolder
 
-from helpers import locate
+from helpers import Cifar10, Cifar100, locate
 
 from .making import paste, save, save_16_bit, save_turned, upright
 
@@ -15,8 +16,8 @@ def through_02(path):
 
 
 def through_04(path):
-    path.with_name("t.csv").write_text(f"f,l\n{path.name},0")
-    return paste(4)["CsvDataset"](path.with_name("t.csv"), path.parent, "f", "l")[0][0]
+    table = pd.DataFrame({"file": [path.name], "label": [0]})
+    return paste(4)["CsvDataset"](table, path.parent, [0])[0][0]
 
 
 def through_11(path):
@@ -42,6 +43,20 @@ def test_a_mode_with_alpha_or_more_bits_keeps_them(tmp_path):
     clear = save(tmp_path / "clear.png", (1, 2, 3, 4), mode="RGBA")
     assert open_image(clear, "RGBA").getpixel((0, 0)) == (1, 2, 3, 4)
     assert open_image(save_16_bit(tmp_path / "deep.png"), "F").getpixel((0, 0)) == 30000
+
+
+def test_cifar_arrays_are_the_published_sets_or_are_refused(tmp_path):
+    read = paste(5)["read_cifar"]
+    for (images, labels, classes), theirs in [
+        (read(locate("cifar10")), Cifar10()),
+        (read(locate("cifar100"), False, coarse=True), Cifar100(split="test", labels="coarse")),
+    ]:
+        assert labels.tolist() == theirs.targets and classes == theirs.classes
+        assert np.array_equal(images[-1], theirs[len(theirs) - 1][0])
+    with pytest.raises(ValueError, match="coarse"):
+        read(locate("cifar10"), coarse=True)
+    with pytest.raises(FileNotFoundError, match=tmp_path.name):
+        read(tmp_path)
 
 
 def test_tiny_imagenet_takes_image_folders_numbers_or_says_that_it_does_not(capsys):
