@@ -1,6 +1,7 @@
 """Lesson 36's recipes: batches by step, and checkpoints."""
 
 import random
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -10,7 +11,10 @@ import pytest
 import torch
 from torch import nn
 
+from helpers.__main__ import main
+
 from ..loaders.test_batch_transform import global_states
+from ..notebooks.reading import cells_of
 from .making import paste, sources
 
 
@@ -123,6 +127,15 @@ def test_a_state_that_could_not_be_loaded_never_replaces_a_good_one(recipe, tmp_
     with pytest.raises(TypeError, match="numpy.*float"):
         recipe["save_checkpoint"](path, 2, optimizer=torch.optim.SGD(weights, np.float64(0.1)))
     assert recipe["load_checkpoint"](path, optimizer=torch.optim.SGD(weights)) == 1
+
+
+def test_the_handout_names_no_recipe_and_keeps_both_frameworks_on_the_cpu(tmp_path):
+    main(["labs", str(tmp_path), "--lessons", "36"])
+    (handout,) = tmp_path.glob("source/*/*.ipynb")
+    text = "\n".join(cell.source for cell in cells_of(handout))
+    assert "recipe" not in text.lower()  # a handout ends before them
+    calls = re.findall(r"\b(?:Trainer|Accelerator)\([^)]*", text)
+    assert calls and all("cpu" in call for call in calls)  # or they would choose a GPU
 
 
 @pytest.mark.slow
