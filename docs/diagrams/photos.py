@@ -8,7 +8,7 @@ from .drawing import BLUE, GREY, ORANGE, arrow, box, canvas, label
 def backbone_and_head() -> Axes:
     axes = canvas(8.6, 2.0)
     steps = [
-        ("photo", "3 × 224 × 224\nnumbers", GREY),
+        ("photo", "3 × H × W\nnumbers", GREY),
         ("backbone", "11 million weights,\nleft as they are", BLUE),
         ("features", "512 numbers,\ncomputed once", GREY),
         ("head", "one linear layer,\nwhich we train", ORANGE),

@@ -89,11 +89,15 @@ def test_cifar_arrays_go_through_the_later_recipes(as_arrays, capsys):
 
 
 def test_shrunk_photos_go_through_the_loaders_into_the_loop(tmp_path):
-    names = paste(9, 10)
+    names = paste(9, 10, 32)
     assert names["shrink_photos"](locate("photos"), tmp_path / "small", 48) == {}
-    train, val, classes = names["photo_loaders"](tmp_path / "small" / "labels.csv", "group", 16, 5)
+    tables = names["split_photos"](names["list_photos"](tmp_path / "small"))
+    assert len(tables[0]) % 2 == 1  # so that a last batch of one would reach BatchNorm
+    train, val = (
+        names["photo_loader"](table, ["bird", "cat", "dog"], is_train, size=16, batch_size=2)
+        for table, is_train in zip(tables, [True, False], strict=True)
+    )
     layers = [torch.nn.Flatten(), torch.nn.Linear(768, 3), torch.nn.BatchNorm1d(3)]
     model = torch.nn.Sequential(*layers)
-    assert len(train.dataset) % 5 == 1 and classes == ["bird", "cat", "dog"]
     names["run_epoch"](model, train, torch.optim.SGD(model.parameters(), lr=0.01))
     assert 0 <= names["run_epoch"](model, val)[1] <= 1

@@ -1,146 +1,122 @@
-"""Lesson 12's recipes, from folders to a CSV."""
+"""Lesson 12's recipes, from lesson 10's table to a CSV."""
 
-import csv
-import shutil
-import sys
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
-from PIL import Image
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from helpers import locate
 
 from ..test_writing import files_of, full_disk, posix_only
-from .making import class_folders, paste, save, table
+from .making import paste
 
 
 @pytest.fixture(scope="module")
-def recipes():
-    names = paste(10, 12)
-    return [names[name] for name in ("photo_features", "train_classifier", "write_predictions")]
+def recipe():
+    return SimpleNamespace(**paste(10, 12))
 
 
-def rows_of(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+@pytest.fixture(scope="module")
+def scenes(recipe):
+    table = recipe.list_photos(locate("scenes") / "labelled")
+    return recipe.photo_features(table, recipe.read_photo, download=False)
 
 
-def test_every_new_photo_gets_a_row_and_names_stay_text(recipes, tmp_path, capsys):
-    features, train, write = recipes
-    for index in range(6):
-        save(tmp_path / "old" / "=1+1" / f"{index}.png", (250, 10 * index, 0))
-        save(tmp_path / "old" / "blå" / f"{index}.png", (0, 10 * index, 250))
-    for folder in ("old/blå", "new"):
-        save(tmp_path / folder / "a cut.jpg").write_bytes(b"")
-    save(tmp_path / "new" / "=SUM(A1).png", "blue")
-    save(tmp_path / "new" / "trip" / "röd, 1.JPG", "red")
-    (tmp_path / "new" / "notes.txt").write_text("")
-
-    answers = train(features(tmp_path / "old"), tmp_path / "model.pt")
-    assert len(answers) == 12 and (answers["prediction"] == answers["label"]).all()
-    write(tmp_path / "model.pt", features(tmp_path / "new", labelled=False), tmp_path / "out.csv")
-    rows = rows_of(tmp_path / "out.csv")
-    assert [(row["file"], row["prediction"], bool(row["problem"])) for row in rows] == [
-        ("./=SUM(A1).png", "blå", False),
-        ("a cut.jpg", "", True),
-        ("trip/röd, 1.JPG", "'=1+1", False),
-    ]
-    said = capsys.readouterr().out
-    for words in ("Read 12 of 13", "notes.txt", "answers for 2 of 3", "untrained", "No groups"):
-        assert words in said
+def made_up(labels, **columns):
+    """Return a table whose features tell its labels apart."""
+    features = list(np.eye(len(labels))[np.unique(labels, return_inverse=True)[1]])
+    files = [f"{index}.png" for index in range(len(labels))]
+    table = {"file": files, "label": labels, "features": features, "backbone": "toy"}
+    return pd.DataFrame(table | columns)
 
 
-def test_groups_lower_the_score_and_a_wrong_label_comes_first(recipes, tmp_path):
-    features, train, _ = recipes
-    photos = features(locate("scenes") / "labelled")
-    grouped = photos.assign(group=photos["file"].str[:-6])
-    scores = []
-    for name, given in {"photos": photos, "grouped": grouped}.items():
-        answers = train(given, tmp_path / name)
-        scores.append((answers["prediction"] == answers["label"]).mean())
+def test_a_photos_features_are_the_same_on_another_day_and_in_another_batch(recipe, scenes):
+    some = scenes.iloc[[200, 3, 77]]
+    again = recipe.photo_features(some[["file"]], recipe.read_photo, download=False)
+    assert np.allclose(np.stack(again["features"]), np.stack(some["features"]), atol=1e-4)
+
+
+def test_groups_lower_the_score_and_a_wrong_label_comes_first(recipe, scenes):
+    grouped = scenes.assign(group=scenes["file"].str[:-6])
+    leaked, honest = recipe.score_folds(scenes), recipe.score_folds(grouped)
+    scores = [(one["prediction"] == one["label"]).mean() for one in (leaked, honest)]
     assert 0.55 < scores[1] < scores[0] - 0.05
-    easiest = answers.index[-1]
+    easiest = honest.index[-1]
     grouped.loc[easiest, "label"] = "car" if grouped.loc[easiest, "label"] != "car" else "fish"
-    assert easiest in train(grouped, tmp_path / "noisy").index[:5]
+    assert easiest in recipe.score_folds(grouped).index[:5]
 
 
-def test_lesson_10s_table_fits_and_a_class_of_one_is_named(recipes, tmp_path, capsys):
-    features, train, _ = recipes
-    path = table(tmp_path, "aaaabbbbc", "112233445")
-    with pytest.raises(ValueError, match="list_photos"):
-        features(path)
-    answers = train(features(paste(10)["list_photos"](path, group_column="group")), tmp_path / "m")
-    assert len(answers) == 9 and "only one group" in capsys.readouterr().out
+def test_a_class_with_one_group_is_refused(recipe):
+    with pytest.raises(ValueError, match="lynx"):
+        recipe.score_folds(made_up(["cat"] * 5 + ["lynx"] * 2, group=list("abcdeff")))
 
 
-def test_refusals(recipes, tmp_path, monkeypatch):
-    features, train, write = recipes
-    photos, model = features(class_folders(tmp_path / "Train", a=3, b=3)), tmp_path / "model.pt"
-    class_folders(tmp_path / "Test", a=1, b=1)
-    with pytest.raises(ValueError, match="look like splits"):
-        features(tmp_path)
-    with pytest.raises(ValueError, match="labelled=False"):
-        features(tmp_path / "Test" / "a")
-    with pytest.raises(ValueError, match="Every row needs a label"):
-        train(features(tmp_path / "Test", labelled=False), model)
-    with pytest.raises(ValueError, match="at least five"):
-        train(photos[1:5], model)
-
-    train(photos, model)
-    with pytest.raises(ValueError, match="the same download="):
-        write(model, photos.assign(backbone="resnet50"), tmp_path / "out.csv")
-    before = model.read_bytes()
-    for call in (lambda: train(photos, model), lambda: write(model, photos, model)):
-        with pytest.raises(FileExistsError, match="overwrite=True"):
-            call()
-    assert model.read_bytes() == before
-    train(photos[1:], model, overwrite=True)
-    assert model.read_bytes() != before
-
-    monkeypatch.setitem(sys.modules, "timm", None)
-    with pytest.raises(ModuleNotFoundError, match="pip install timm"):
-        features(tmp_path / "Train", download=True)
+@pytest.mark.parametrize("count", [120, 240], ids=["two classes", "four classes"])
+def test_a_saved_model_answers_as_scikit_learn_does(recipe, scenes, tmp_path, count):
+    known, new = scenes[:count:2], scenes[::-7]
+    recipe.train_classifier(known, tmp_path / "model.pt")
+    recipe.write_predictions(tmp_path / "model.pt", new, tmp_path / "out.csv")
+    written = pd.read_csv(tmp_path / "out.csv")
+    theirs = make_pipeline(StandardScaler(), LogisticRegression(C=0.05, max_iter=1000))
+    theirs.fit(np.stack(known["features"]), known["label"])
+    probabilities = theirs.predict_proba(np.stack(new["features"]))
+    assert list(written["file"]) == list(new["file"])
+    assert list(written["prediction"]) == list(theirs.classes_[probabilities.argmax(axis=1)])
+    assert np.allclose(written["probability"], probabilities.max(axis=1), atol=0.02)
 
 
-def test_real_photos_with_the_pretrained_net(recipes, real_data, model_hub, tmp_path):
-    features, train, write = recipes
-    root = real_data / "tiny-imagenet-200"
-    wnids = sorted(path.name for path in (root / "train").iterdir())[::20]
-    for wnid in wnids:
-        shutil.copytree(root / "train" / wnid, tmp_path / "old" / wnid)
-    lines = (root / "val" / "val_annotations.txt").read_text().splitlines()
-    truth = {name: wnid for name, wnid, *_ in map(str.split, lines) if wnid in wnids}
-    (tmp_path / "new").mkdir()
-    for name in truth:
-        shutil.copy(root / "val" / "images" / name, tmp_path / "new")
+def test_a_spreadsheet_runs_no_name_as_a_formula(recipe, tmp_path):
+    photos = made_up(["=1+1", "blå", "-1"], file=["a;=1+1;.png", "=SUM(A1).png", "b, c.png"])
+    recipe.train_classifier(photos, tmp_path / "model.pt")
+    recipe.write_predictions(tmp_path / "model.pt", photos, tmp_path / "out.csv")
+    lines = (tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines()[1:]
+    assert [line.rsplit(",", 1)[0] for line in lines] == [
+        '"a;=1+1;.png","\'=1+1"',
+        '"\'=SUM(A1).png","blå"',
+        '"b, c.png","-1"',
+    ]
 
-    train(features(tmp_path / "old", download=True), tmp_path / "model.pt")
-    new = features(tmp_path / "new", labelled=False, download=True)
-    write(tmp_path / "model.pt", new, tmp_path / "out.csv")
-    answers = {row["file"]: row["prediction"] for row in rows_of(tmp_path / "out.csv")}
-    assert answers.keys() == truth.keys()
-    assert sum(answers[name] == truth[name] for name in truth) > 0.7 * len(truth)
+
+def test_other_features_and_an_existing_file_are_refused(recipe, tmp_path):
+    photos, model = made_up(["cat", "dog", "fox"]), tmp_path / "model.pt"
+    recipe.train_classifier(photos, model)
+    before = files_of(tmp_path)
+    with pytest.raises(ValueError, match="resnet50"):
+        recipe.write_predictions(model, photos.assign(backbone="resnet50"), tmp_path / "out.csv")
+    with pytest.raises(FileExistsError, match="model.pt"):
+        recipe.train_classifier(photos[1:], model)
+    assert files_of(tmp_path) == before
+    recipe.train_classifier(photos[1:], model, overwrite=True)
+    assert files_of(tmp_path) != before
 
 
 @posix_only
-def test_a_full_disk_leaves_the_earlier_model_and_predictions(recipes, tmp_path, capsys):
-    features, train, write = recipes  # capsys keeps what they print off the disk
-    photos = features(class_folders(tmp_path / "photos", a=3, b=3))
+def test_a_full_disk_leaves_the_earlier_model_and_predictions(recipe, tmp_path, capsys):
+    photos = made_up(["cat", "dog"])  # capsys keeps what the recipes print off the disk
     model, answers = tmp_path / "model.pt", tmp_path / "answers.csv"
-    train(photos, model), write(model, photos, answers)
+    recipe.train_classifier(photos, model)
+    recipe.write_predictions(model, photos, answers)
     before = files_of(tmp_path)
-    with pytest.raises(OSError, match="model.pt"), full_disk(100):
-        train(photos, model, overwrite=True)
-    with pytest.raises(OSError, match="answers.csv"), full_disk(100):
-        write(model, photos, answers, overwrite=True)
+    with pytest.raises(OSError, match="model.pt"), full_disk(20):
+        recipe.train_classifier(photos, model, overwrite=True)
+    with pytest.raises(OSError, match="answers.csv"), full_disk(20):
+        recipe.write_predictions(model, photos, answers, overwrite=True)
     assert files_of(tmp_path) == before
 
 
-@pytest.mark.parametrize("lesson", [10, 12])
-def test_a_heic_photo_is_read_in_a_process_that_has_registered_nothing(
-    lesson, tmp_path, monkeypatch
-):
-    pillow_heif = pytest.importorskip("pillow_heif")
-    pillow_heif.from_pillow(Image.new("RGB", (64, 32))).save(tmp_path / "a.HEIC")
-    monkeypatch.delitem(Image.OPEN, "HEIF", raising=False)
-    monkeypatch.setattr(Image, "ID", [name for name in Image.ID if name != "HEIF"])
-    assert paste(lesson)["read_photo"](tmp_path / "a.HEIC", 8).size == (64, 32)
+def test_real_photos_with_the_pretrained_net(recipe, real_data, model_hub, tmp_path):
+    root = real_data / "tiny-imagenet-200"
+    folders = sorted((root / "train").iterdir())[::20]
+    files = [file for folder in folders for file in sorted(folder.glob("images/*"))]
+    known = pd.DataFrame({"file": files, "label": [file.name[:9] for file in files]})
+    rows = pd.read_csv(root / "val" / "val_annotations.txt", sep="\t", header=None)
+    rows = rows[rows[1].isin(known["label"])]
+    new = pd.DataFrame({"file": [root / "val" / "images" / name for name in rows[0]]})
+    known, new = (recipe.photo_features(table, recipe.read_photo) for table in (known, new))
+    recipe.train_classifier(known, tmp_path / "model.pt")
+    answers = recipe.write_predictions(tmp_path / "model.pt", new, tmp_path / "out.csv")
+    assert (answers["prediction"] == list(rows[1])).mean() > 0.7

@@ -53,7 +53,7 @@ def test_a_model_predicts(stored):
     features = list(np.eye(2, dtype=np.float32))
     photos = pd.DataFrame({"file": ["a", "b"], "features": features, "backbone": "pixels"})
     write = paste(12)["write_predictions"]
-    table = write(stored / "model.pt", photos.assign(problem=""), stored / "answers.csv")
+    table = write(stored / "model.pt", photos, stored / "answers.csv")
     assert table["prediction"].tolist() == ["dog", "cat"]
 
 
