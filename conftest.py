@@ -19,7 +19,10 @@ EXTRAS = {  # for each lesson, its extra and the packages that it imports from i
     "40_tf_data": ("tensorflow", ["tensorflow"]),
     "41_mindspore": ("mindspore", ["mindspore"]),
     "25_text_and_sound": ("text-sound", ["tokenizers", "soundfile", "soxr"]),
-    "33_big_files": ("big-files", ["h5py", "pyarrow", "datasets"]),
+    "26_language_model_data": ("language-models", ["transformers"]),
+    "27_clips_and_volumes": ("clips-volumes", ["av", "nibabel"]),
+    "33_big_files": ("big-files", ["h5py", "pyarrow"]),
+    "34_hugging_face_datasets": ("hf-datasets", ["datasets"]),
     "36_stop_and_resume": ("training", ["torchdata", "lightning", "accelerate"]),
 }
 MODELS = {  # for each lesson that needs the model hub, a file that it loads
@@ -49,6 +52,8 @@ def pytest_configure(config):
     startup = scratch / "ipython" / "profile_default" / "startup"
     startup.mkdir(parents=True)
     (startup / "no_bars.py").write_text('__import__("os").environ["TQDM_DISABLE"] = "1"')
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ["HF_HUB_DISABLE_SYMLINKS_WARNING"] = "1"  # which Windows gets
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     if config.getoption("numprocesses", None):
         os.environ["OMP_NUM_THREADS"] = "1"  # or the tests would fight over the cores
@@ -79,10 +84,12 @@ def why_skip(extra, packages, needs_all):
 
 @functools.cache
 def why_no_model(name, file):
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
     try:
-        try_to_load_from_cache(name, file) or hf_hub_download(name, file)
+        if not hub.try_to_load_from_cache(name, file):
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, file), timeout=10)  # it does not retry
+            hub.hf_hub_download(name, file)
     except Exception as error:  # its type depends on the client, and on how the network fails
         return f"the lesson needs {name}, which cannot be downloaded ({type(error).__name__})"
     return None

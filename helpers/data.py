@@ -14,7 +14,10 @@ _IS_CHECKOUT = not (_PACKAGE / "notebooks").is_dir()  # a wheel carries them ins
 BUNDLED = _PACKAGE.parent if _IS_CHECKOUT else _PACKAGE
 SAMPLES = BUNDLED / "data" / "samples"
 
-ONLY_SAMPLES = ("waste", "photos", "scenes", "tables", "masks", "boxes", "text", "sounds")
+ONLY_SAMPLES = (
+    *("waste", "photos", "scenes", "tables", "masks", "boxes"),
+    *("text", "sounds", "chats", "clips", "scans"),
+)
 _announced: set[str] = set()
 
 
@@ -33,7 +36,7 @@ def locate(name: str) -> Path:
     Args:
         name: ``mnist``, ``mnist-csv``, ``cifar10``, ``cifar100``, ``tiny-imagenet``, or one of
             those that exist only as samples: ``waste``, ``photos``, ``scenes``, ``tables``,
-            ``masks``, ``boxes``, ``text`` and ``sounds``.
+            ``masks``, ``boxes``, ``text``, ``sounds``, ``chats``, ``clips`` and ``scans``.
 
     Returns:
         The full set if the data folder holds it. Else the bundled sample, which is said once.

@@ -54,4 +54,4 @@ def test_an_unknown_name_lists_the_known_ones():
 
 
 def test_the_samples_stay_small():
-    assert sum(p.stat().st_size for p in data.SAMPLES.rglob("*") if p.is_file()) < 10_000_000
+    assert sum(p.stat().st_size for p in data.SAMPLES.rglob("*") if p.is_file()) < 16_000_000

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from .drawing import BLUE, GREY, ORANGE, RED, WHITE, arrow, box, canvas, label
+from .drawing import BLUE, GREEN, GREY, ORANGE, RED, WHITE, arrow, box, canvas, label
 
 
 def jump_to_a_row() -> Axes:
@@ -67,4 +67,22 @@ def chunks_and_orders() -> Axes:
                 arrow(axes, (x, y + 0.55), (x, y + 0.19))
             label(axes, x, y, str(index), 10)
         label(axes, 4.85, y - 0.48, f"4 items wanted, {len(unpacked) * rows} decompressed", 10)
+    return axes
+
+
+def map_and_transform() -> Axes:
+    axes = canvas(8.4, 2.5)
+    label(axes, 0.75, 1.9, "map")
+    box(axes, 2.1, 1.9, (0.9, 0.5), "rows", GREY)
+    box(axes, 3.7, 1.9, (1.5, 0.5), "crop, once", ORANGE)
+    box(axes, 5.4, 1.9, (1.1, 0.5), "cache", GREY)
+    box(axes, 7.3, 1.9, (1.9, 0.7), "every epoch:\nthe same crop", RED)
+    for start, end in [(2.57, 2.93), (4.47, 4.83), (5.97, 6.33)]:
+        arrow(axes, (start, 1.9), (end, 1.9))
+    label(axes, 0.75, 0.7, "with_transform")
+    box(axes, 2.1, 0.7, (0.9, 0.5), "rows", GREY)
+    box(axes, 4.45, 0.7, (3.0, 0.5), "crop, at every read", ORANGE)
+    box(axes, 7.3, 0.7, (1.9, 0.7), "every epoch:\na new crop", GREEN)
+    for start, end in [(2.57, 2.93), (5.97, 6.33)]:
+        arrow(axes, (start, 0.7), (end, 0.7))
     return axes

@@ -8,16 +8,17 @@ FIRST_ROWS = {
     "The basics": ["00 Start here", "01 Tensors", "02 Datasets", "03 Batches"],
     "Real files": ["04 A CSV", "05 CIFAR", "06 Tiny-ImageNet"],
     "Ready to train": ["07 Splits", "08 Augmentation", "09 The GPU"],
-    "Your own data": ["10 Photos", "11 Audit", "12 Predictions", "14 Project"],
+    "Your own data": ["10 Photos", "11 Audit", "12 Predictions", "13 Fine-tuning"],
+    "On your own": ["14 Project"],
 }
 TRACKS = {
     "Other kinds of data": [
         *("20 Annotation files", "21 Padding", "22 Tables, series", "23 Masks"),
-        *("24 Boxes", "25 Text, sound"),
+        *("24 Boxes", "25 Text, sound", "26 Chats", "27 Clips, scans"),
     ],
     "Real training runs": [
         *("30 Samplers", "31 Workers", "32 Fast loading", "33 Big files"),
-        *("35 Streams", "36 Stop, resume"),
+        *("34 Hub datasets", "35 Streams", "36 Stop, resume"),
     ],
     "Other frameworks": ["40 TensorFlow", "41 MindSpore"],
 }
@@ -36,8 +37,8 @@ def lesson_row(axes: Axes, y: float, name: str, lessons: list[str], in_order: bo
 
 
 def course_map() -> Axes:
-    axes = canvas(8.7, 6.37)
-    axes.set_ylim(-0.47, 5.9)
+    axes = canvas(8.7, 7.09)
+    axes.set_ylim(-1.19, 5.9)
     heading = {"color": INK, "size": 12, "weight": "bold"}
     axes.text(0.15, 5.6, "The core: take these in order", fontdict=heading)
     for row, (name, lessons) in enumerate(FIRST_ROWS.items()):
@@ -47,8 +48,8 @@ def course_map() -> Axes:
             end = 2.6 + 1.72 * (len(lessons) - 1)
             axes.plot([end, end, 2.6], [y - 0.2, y - 0.32, y - 0.32], color=INK, linewidth=1)
             arrow(axes, (2.6, y - 0.29), (2.6, y - 0.54))
-    axes.text(0.15, 2.35, "Then choose what you need", fontdict=heading)
-    y = 1.95
+    axes.text(0.15, 1.63, "Then choose what you need", fontdict=heading)
+    y = 1.23
     for name, lessons in TRACKS.items():
         for first in range(0, len(lessons), PER_ROW):
             title = name if first == 0 else ""

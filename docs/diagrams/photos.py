@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from .drawing import BLUE, GREY, ORANGE, arrow, box, canvas, label
+from .drawing import BLUE, GREEN, GREY, ORANGE, arrow, box, canvas, label
 
 
 def backbone_and_head() -> Axes:
@@ -25,12 +25,12 @@ def backbone_and_head() -> Axes:
 
 def five_folds() -> Axes:
     axes = canvas(8.0, 3.7)
-    label(axes, 4.6, 3.45, "All the scenes, cut into five folds")
+    label(axes, 4.6, 3.45, "All the groups, cut into five folds")
     for fold in range(5):
         y = 3.0 - 0.45 * fold
         label(axes, 0.8, y, f"head {fold + 1}")
         for column in range(5):
-            text, colour = ("answers", ORANGE) if column == fold else ("trains", BLUE)
+            text, colour = ("predicts", ORANGE) if column == fold else ("trains", BLUE)
             box(axes, 2.1 + 1.25 * column, y, (1.15, 0.36), text, colour)
         arrow(axes, (2.1 + 1.25 * fold, 0.98), (2.1 + 1.25 * fold, 0.65))
     box(
@@ -38,7 +38,7 @@ def five_folds() -> Axes:
         4.6,
         0.4,
         (6.15, 0.42),
-        "an answer for every photo, from a head that never saw it",
+        "a prediction for every photo, from a head that never saw it",
         ORANGE,
     )
     return axes
@@ -64,4 +64,22 @@ def split_by_scene() -> Axes:
             text, colour = ("val", ORANGE) if photo in held_out else ("train", BLUE)
             box(axes, x, y, (0.4, 0.5), text, colour, 10)
         label(axes, 4.75, y - 0.47, result, size=10)
+    return axes
+
+
+def three_ways_to_train() -> Axes:
+    axes = canvas(7.4, 2.5)
+    label(axes, 3.6, 2.25, "backbone")
+    label(axes, 6.3, 2.25, "head")
+    rows = [
+        ("from scratch", "starts random, and is trained", ORANGE),
+        ("frozen", "pretrained, and left as it is", BLUE),
+        ("fine-tuned", "pretrained, and trained further", GREEN),
+    ]
+    for position, (name, backbone, colour) in enumerate(rows):
+        y = 1.75 - 0.65 * position
+        label(axes, 0.9, y, name)
+        box(axes, 3.6, y, (3.2, 0.5), backbone, colour)
+        arrow(axes, (5.22, y), (5.53, y))
+        box(axes, 6.3, y, (1.5, 0.5), "new, and trained", ORANGE)
     return axes
