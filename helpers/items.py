@@ -2,6 +2,7 @@
 
 import bisect
 import copy
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -151,6 +152,8 @@ def without_transform(dataset: Any, read: Callable[[Any], Any] = image_and_label
         return dataset
     with suppress(AttributeError, TypeError):  # it may allow no copy, or no change
         stripped = copy.copy(dataset)
+        if hasattr(dataset, "__del__"):  # the copy's would close what both use, so keep it alive
+            weakref.finalize(dataset, id, stripped)
         for name in names:
             setattr(stripped, name, _unchanged)
         for index in range(min(len(dataset), 8)):  # the first files may be the broken ones

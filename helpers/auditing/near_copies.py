@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from . import kinds
 from .findings import Issue, Item, Split
-from .grouping import joined
 from .near.finding import near_copies
+from .near.search import View
+from .near.second_look import is_one_picture
 from .near.windows import SIDE
-from .scanning import identical_groups
+from .scanning import grey_picture_of, identical_groups
 
 
 def near_duplicates(splits: list[Split]) -> Iterator[Issue]:
@@ -27,16 +29,21 @@ def near_duplicates(splits: list[Split]) -> Iterator[Issue]:
         return
     stored = b"".join(one.thumbnail for one in facts)
     thumbnails = np.frombuffer(stored, np.uint8).reshape(-1, SIDE, SIDE)
-    pairs = near_copies(thumbnails, np.minimum([one.size for one in facts], SIDE), ranges)
+    pairs = near_copies(thumbnails, np.array([one.size for one in facts]), ranges)
 
-    within = []
+    within = DisjointSet(range(len(groups)))
     original_of: dict[int, int] = {}
     # A copy in training matters most, and then the closest.
     for pair in sorted(pairs, key=lambda pair: (split_numbers[pair.earlier], -pair.agreement)):
-        if split_numbers[pair.later] == split_numbers[pair.earlier]:
-            within.append((pair.earlier, pair.later))
+        is_within = split_numbers[pair.later] == split_numbers[pair.earlier]
+        if within.connected(pair.later, pair.earlier) if is_within else pair.later in original_of:
+            continue  # it would add nothing, and a second look reads both images again
+        if pair.doubt and not _passes(groups[pair.later][0], groups[pair.earlier][0], pair.doubt):
+            continue
+        if is_within:
+            within.merge(pair.earlier, pair.later)
         else:
-            original_of.setdefault(pair.later, pair.earlier)
+            original_of[pair.later] = pair.earlier
 
     first_with = {one.digest: position for position, one in reversed(list(enumerate(facts)))}
     for later, earlier in sorted(original_of.items()):
@@ -44,6 +51,11 @@ def near_duplicates(splits: list[Split]) -> Iterator[Issue]:
             original = groups[earlier][0]
             for item in groups[later]:
                 yield Issue(kinds.NEAR_LEAK, f"{item} ~ {original}", [item, original])
-    for positions in sorted(map(sorted, joined(within))):
+    for positions in sorted(sorted(group) for group in within.subsets() if len(group) > 1):
         items = [item for position in positions for item in groups[position]]
         yield Issue(kinds.NEAR_COPIES, " ~ ".join(map(str, items)), items)
+
+
+def _passes(later: Item, earlier: Item, view: View) -> bool:
+    one, other = grey_picture_of(later), grey_picture_of(earlier)
+    return one is not None and other is not None and is_one_picture(one, other, view)

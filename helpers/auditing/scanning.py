@@ -66,6 +66,18 @@ def picture_of(item: Item) -> Image.Image | None:
         return None
 
 
+def grey_picture_of(item: Item) -> Image.Image | None:
+    """Read a sample again, for a second look. A large JPEG is decoded small, which is faster."""
+    try:
+        if item.path and item.path.lower().endswith((".jpg", ".jpeg")):
+            header = Image.open(item.path)
+            header.draft(None, (6 * SIDE, 6 * SIDE))
+            return _grey(open_image(item.path, header=header).image)
+        return _grey(_in_8_bits(_read(*item)))
+    except Exception:  # the dataset gives each image only once
+        return None
+
+
 def _in_8_bits(image: Image.Image | np.ndarray) -> Image.Image:
     """Stretch deeper values, whatever their range, from black to white."""
     if isinstance(image, Image.Image) and not is_high_bit_depth(image):
@@ -123,10 +135,14 @@ def _facts(image: Image.Image | np.ndarray, mode: str, near: bool) -> Facts:
 
 
 def _thumbnail(image: Image.Image) -> bytes:
+    return _grey(image).resize((SIDE, SIDE), reducing_gap=4).tobytes()
+
+
+def _grey(image: Image.Image) -> Image.Image:
     image = on_white(image)  # as a file is read
     if image.mode not in ("L", "RGB"):  # not every mode converts straight to grey
         image = image.convert("RGB")
-    return image.convert("L").resize((SIDE, SIDE), reducing_gap=4).tobytes()
+    return image.convert("L")
 
 
 def _comparable_bytes(image: Image.Image) -> bytes:

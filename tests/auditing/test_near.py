@@ -70,6 +70,30 @@ def test_a_long_video_is_no_crowd_of_look_alikes():
     assert found["near-leak"] == 20
 
 
+@pytest.mark.parametrize(("points", "noise", "side"), [(4, 3, 128), (3, 10, 96), (6, 6, 32)])
+def test_noisy_frames_of_one_smooth_scene_are_found_and_other_scenes_are_not(points, noise, side):
+    rng = np.random.default_rng(0)
+
+    def frame(seed):
+        smooth = np.asarray(picture(seed, (points, points, 3)).resize((side, side)), float)
+        return Image.fromarray(rng.normal(smooth, noise).clip(0, 255).astype(np.uint8))
+
+    val = [frame(0) for _ in range(30)] + [frame(seed) for seed in range(1, 11)]
+    found = pairs(audit({"train": [frame(0) for _ in range(120)], "val": val}))
+    flagged = {index for group in found for split, index in group if split == "val"}
+    assert flagged == set(range(30))
+
+
+def test_one_outline_with_other_creases_is_no_copy():
+    def hand(seed):
+        outline = np.asarray(scene(0, (192, 192)), float)
+        creases = np.asarray(picture([seed, 1], (40, 40, 3)).resize((192, 192)), float) - 128
+        return Image.fromarray((outline + 0.35 * creases).clip(0, 255).astype(np.uint8))
+
+    report = audit({"train": [hand(1), hand(2)], "val": [hand(3), recompressed(hand(2))]})
+    assert pairs(report) == [[("val", 1), ("train", 1)]]
+
+
 def test_an_exact_copy_is_a_leak_and_no_near_leak():
     one, grey = scene(1), scene(1).convert("L")
     dim = ImageEnhance.Brightness(one).enhance(0.8)
@@ -177,6 +201,12 @@ def test_real_photos_after_each_edit(real_data):
         found = pairs(audit({"train": photos, "val": [edit(photo) for photo in photos]}))
         assert all(len({index for _, index in group}) == 1 for group in found), name
         assert len(found) >= (0.9 if name == "cropped" else 0.95) * len(photos), name
+
+
+@pytest.mark.slow
+def test_real_hands_of_other_people(real_data):
+    report = audit({name: ImageFolder(real_data / name) for name in ("train", "val")})
+    assert counts(report.findings).get("near-leak", 0) <= 0.02 * 205
 
 
 @pytest.mark.slow

@@ -38,8 +38,8 @@ def _number_of(span: Span) -> int:
 
 def aligned_detail(
     wide: np.ndarray, narrow: np.ndarray, guesses: Sequence[Span]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the detail of the best window of each ``wide`` image, and that of its ``narrow`` one.
+) -> tuple[np.ndarray, np.ndarray, list[tuple[Span, Span]]]:
+    """Return the detail of each ``wide`` image's best window, its ``narrow`` one's, and the window.
 
     The best span down is found for the guessed span across, then the other way round, and then
     both once more.
@@ -52,7 +52,8 @@ def aligned_detail(
     for _ in range(2):
         down = _best_spans(turned_source, target, across)
         across = _best_spans(source, turned_target, down)
-    return _detail(wide, down, across), _detail(narrow, whole, whole)
+    windows = [(_SPANS[one], _SPANS[other]) for one, other in zip(down, across, strict=True)]
+    return _detail(wide, down, across), _detail(narrow, whole, whole), windows
 
 
 def _edges(images: np.ndarray) -> np.ndarray:
