@@ -53,18 +53,27 @@ POSSIBLE_HERE = {
     "'_io.BufferedReader' object": sys.version_info < (3, 12),
     "'BufferedReader' instances": sys.version_info >= (3, 12),
     "BadZipFile": sys.platform == "linux",
+    "</torch_": sys.platform == "linux",
+    "device-side assert": sys.platform == "linux" and torch.version.cuda is not None,
+    "no accelerator": not torch.accelerator.is_available(),
     "shared memory": sys.platform == "linux",
     "CUDA out of memory": sys.platform == "linux" and torch.version.cuda is not None,
     "no kernel image": sys.platform == "linux" and torch.version.cuda is not None,
 }
 # These need a GPU or a container, so their words are looked up in PyTorch's files.
-NOT_PROVOKED = re.compile("cuda|shared memory", re.IGNORECASE)
+IN_TORCHS_FILES = re.compile("cuda|shared memory|</torch_", re.IGNORECASE)
+# These need another system, another package or an older PyTorch.
+ELSEWHERE = re.compile(
+    "WinError|MPS Tensor|TorchCodec|named arguments|total capacity;|Long but found Float"
+)
+NOT_PROVOKED = re.compile(f"{IN_TORCHS_FILES.pattern}|{ELSEWHERE.pattern}", re.IGNORECASE)
 SPAWNED = "num_workers=1, multiprocessing_context='spawn'"
 
 
 def lines_possible_here(title):
     absent = [part for part, possible in POSSIBLE_HERE.items() if not possible]
-    return [line for line in QUOTED[title] if not any(part in line for part in absent)]
+    lines = [line for line in QUOTED[title] if not ELSEWHERE.search(line)]
+    return [line for line in lines if not any(part in line for part in absent)]
 
 
 def entry(title):
@@ -100,7 +109,8 @@ def _(folder):
     lengths = [torch.ones(2), torch.ones(3)]
     modes = [v2.ToImage()(Image.new(mode, (64, 64))) for mode in ("RGB", "L")]
     boxes = [{"boxes": torch.ones(1, 4)}, {"boxes": torch.ones(3, 4)}]
-    return "".join(raised(default_collate, items) for items in (lengths, modes, boxes))
+    lists = [[1, 2], [1]]
+    return "".join(raised(default_collate, items) for items in (lengths, modes, boxes, lists))
 
 
 @entry("Different sizes, with workers")
@@ -285,9 +295,8 @@ def _(folder):
 
 @entry("A Pillow image or `None` as an item")
 def _(folder):
-    return raised(default_collate, [Image.new("L", (2, 2))]) + raised(
-        default_collate, [(1, 2), None]
-    )
+    batches = [Image.new("L", (2, 2))], [(1, 2), None], [torch.ones(1), None]
+    return "".join(raised(default_collate, items) for items in batches)
 
 
 @entry("A `float64` batch for a `float32` model")
@@ -296,8 +305,8 @@ def _(folder):
     layers = [nn.Conv2d(1, 1, 1), nn.Linear(4, 1), nn.Conv2d(1, 1, 1, bias=False)]
     assert "unsigned char" in raised(layers[0], batch.byte())
     assert "Byte" in raised(layers[1], batch.byte())
-    assert "Long" in raised(nn.functional.cross_entropy, torch.ones(1, 2), torch.ones(1))
-    return "".join(raised(layer, batch) for layer in layers)
+    of_targets = raised(nn.BCELoss(), torch.ones(1), torch.ones(1).double())
+    return "".join(raised(layer, batch) for layer in layers) + of_targets
 
 
 @entry("Labels left as text")
@@ -423,6 +432,135 @@ def _(folder):
         increasing, places = np.unique([7, 2, 7], return_inverse=True)
         assert array[increasing][places].tolist() == [7, 2, 7]
         return raised(lambda: array[[7, 2]])
+
+
+@entry("A wrong column name")
+def _(folder):
+    assert "label" in pd.read_csv(io.StringIO("file;label\na;1"), sep=";")
+    return raised(lambda: pd.read_csv(io.StringIO("file;label\na;1"))["label"])
+
+
+@entry("A table saved by Excel")
+def _(folder):
+    messages = raised("Á".encode().decode, "cp1252")
+    for encoding in ("cp1252", "utf-16"):
+        stored = "café,label\na,1\n".encode(encoding)
+        assert "café" in pd.read_csv(io.BytesIO(stored), encoding=encoding)
+        messages += raised(pd.read_csv, io.BytesIO(stored)) + raised(stored.decode)
+    return messages
+
+
+@entry("Pinned memory with no GPU")
+def _(folder):
+    if torch.accelerator.is_available():
+        pytest.skip("this machine has a GPU")
+    with pytest.warns(UserWarning) as caught:
+        assert list(DataLoader([7], None, pin_memory=True)) == [7]
+    return "\n".join(f"UserWarning: {warning.message}" for warning in caught)
+
+
+@entry("Four channels for three means")
+def _(folder):
+    return raised(v2.Normalize([0.5] * 3, [0.5] * 3), torch.ones(4, 8, 8))
+
+
+@entry("The wrong channels for a convolution")
+def _(folder):
+    return raised(nn.Conv2d(3, 64, 7), torch.ones(32, 1, 28, 28))
+
+
+@entry("Transforms in the wrong order")
+def _(folder):
+    picture, normalize = Image.new("L", (2, 2)), v2.Normalize([0.5], [0.5])
+    assert normalize(v2.ToDtype(torch.float32, scale=True)(v2.ToImage()(picture))).max() == -1
+    return (
+        raised(transforms.ToTensor(), torch.ones(1, 2, 2))
+        + raised(transforms.Normalize([0.5], [0.5]), picture)
+        + raised(normalize, picture)
+        + raised(normalize, v2.ToImage()(picture))
+    )
+
+
+@entry("Class labels that are not `int64`")
+def _(folder):
+    loss, scores, labels = nn.CrossEntropyLoss(), torch.ones(2, 3), torch.ones(2)
+    assert loss(scores, labels.long()) > 0
+    return raised(loss, scores, labels) + raised(loss, scores, labels.int())
+
+
+@entry("Targets of the wrong shape for the loss")
+def _(folder):
+    loss, scores, labels = nn.BCEWithLogitsLoss(), torch.ones(8, 1), torch.zeros(8).long()
+    assert loss(scores, labels.float().unsqueeze(1)) > 0
+    return (
+        raised(loss, scores, labels.float())
+        + raised(nn.BCELoss(), scores, labels.float())
+        + raised(loss, scores, labels.unsqueeze(1))
+        + raised(nn.CrossEntropyLoss(), scores, labels.unsqueeze(1))
+    )
+
+
+@entry("A stream has no length")
+def _(folder):
+    datasets = pytest.importorskip("datasets")
+    return raised(len, DataLoader(datasets.Dataset.from_dict({"a": [1]}).to_iterable_dataset()))
+
+
+@entry("A random transform in `map` is frozen")
+def _(folder):
+    rows = pytest.importorskip("datasets").Dataset.from_dict({"a": [1.0]})
+    frozen = rows.map(lambda row: {"a": torch.rand(()).item()})
+    fresh = rows.with_transform(lambda rows: {"a": torch.rand(1)})
+    assert frozen[0] == frozen[0] and fresh[0] != fresh[0]
+
+
+@entry("A leak: test images are copies of training images")
+def _(folder):
+    generator = torch.Generator().manual_seed(0)
+    train, new = torch.rand(2, 200, 1, 4, 4, generator=generator)
+    labels = torch.randint(10, (200,), generator=generator)
+    assert accuracy(train, train.clone(), labels) == 1 and accuracy(train, new, labels) < 0.3
+
+
+@entry("A change never reaches persistent workers")
+def _(folder):
+    items = ["old"]
+    loader = DataLoader(items, None, num_workers=1, persistent_workers=True)
+    list(loader)
+    items[0] = "new"
+    assert list(loader) == ["old"]
+
+
+@entry("A language model never stops")
+def _(folder):
+    end, ids, scores = 2, torch.tensor([1, 2]), torch.zeros(2, 3, requires_grad=True)
+    nn.functional.cross_entropy(scores, torch.where(ids == end, -100, ids)).backward()
+    assert (scores.grad[:, end] >= 0).all()  # no step ever raises the end token's score
+
+
+@entry("Every label is -100")
+def _(folder):
+    assert nn.functional.cross_entropy(torch.ones(2, 3), torch.tensor([-100, -100])).isnan()
+
+
+@entry("Packed conversations see one another")
+def _(folder):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2}
+    model = transformers.LlamaModel(transformers.LlamaConfig(vocab_size=9, **sizes))
+    row, positions = torch.tensor([[3, 4, 5, 6]]), torch.tensor([[0, 1, 0, 1]])
+    alone = model(row[:, 2:])[0]
+    assert not torch.allclose(model(row)[0][:, 2:], alone, atol=1e-3)
+    packed = model(row, position_ids=positions, use_cache=False)[0]
+    assert torch.allclose(packed[:, 2:], alone, atol=1e-3)
+
+
+@entry("A clip starts at the wrong time")
+def _(folder):
+    av = pytest.importorskip("av")
+    with av.open(str(locate("clips") / "long.mp4")) as container:
+        container.seek(11 * av.time_base)
+        assert next(container.decode(video=0)).time == 10
 
 
 @entry("Every validation label is 0")
@@ -847,14 +985,14 @@ def is_in_torch(words):
 
 
 @pytest.mark.parametrize(
-    "title", [title for title in QUOTED if any(map(NOT_PROVOKED.search, QUOTED[title]))]
+    "title", [title for title in QUOTED if any(map(IN_TORCHS_FILES.search, QUOTED[title]))]
 )
 def test_a_line_that_needs_a_gpu_or_a_container_is_in_pytorchs_files(title):
     if not any((Path(torch.__file__).parent / "lib").glob("*torch_cpu.*")):
         pytest.skip("this installation keeps PyTorch's libraries elsewhere")
     filled_in = r"[\d.]+ [GM]iB|cuda:0|\bcpu\b|torch\.[\w.]+Tensor|mat1|wrapper_\w+|9167|GPU 0"
-    joints = r"Bus error|CUDA error: |\. | has(?= \d)|(?<=PyTorch, )and "
-    for line in filter(NOT_PROVOKED.search, lines_possible_here(title)):
+    joints = r"/torch_.*|Bus error|CUDA error: |\. | has(?= \d)|(?<=PyTorch, )and "
+    for line in filter(IN_TORCHS_FILES.search, lines_possible_here(title)):
         kind, message = line.split(": ", 1)
         assert not kind.startswith("torch.") or hasattr(torch, kind.removeprefix("torch."))
         pieces = re.split(f"{filled_in}|{joints}", message)
@@ -876,4 +1014,6 @@ def test_every_entry_is_covered_and_complete():
 def test_every_line_has_its_type_and_belongs_to_one_entry():
     lines = [line for quoted in QUOTED.values() for line in quoted]
     assert len(lines) == len(set(lines))
-    assert not [line for line in lines if not re.match(r"[\w.]+(Error|BadZipFile): |ERROR: ", line)]
+    assert not [
+        line for line in lines if not re.match(r"[\w.]+(Error|Warning|BadZipFile): |ERROR: ", line)
+    ]

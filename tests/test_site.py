@@ -111,8 +111,8 @@ def test_alternative_text_is_escaped_and_a_figure_without_it_fails_the_build(tmp
 def test_the_contents_lead_to_the_glossary_the_cheat_sheet_and_the_project(site, pages):
     links = list(dict.fromkeys(link.path for link in pages[site / "search.html"].links))
     assert {"docs/glossary.html", "docs/cheatsheet.html"} <= set(links)
-    after_the_audit = links[links.index("notebooks/11_audit_your_data.html") + 1]
-    assert after_the_audit == "notebooks/14_project.html"
+    lessons = [link for link in links if link.startswith("notebooks/")]
+    assert lessons == [f"notebooks/{lesson.stem}.html" for lesson in LESSONS]
 
 
 def test_the_reference_has_every_docstring(site, pages):
@@ -171,6 +171,18 @@ OTHER_PEOPLES = {
         "stack expects each tensor",
     ],
     "A pandas column": ["KeyError: 48213", "KeyError: np.int64(7)"],
+    "A wrong column name": ["KeyError: 'image_id'"],
+    "A table saved by Excel": [
+        "UnicodeDecodeError: 'utf-8' codec can't decode byte 0x92 in position 1883: invalid start"
+        " byte"
+    ],
+    "The wrong channels": [
+        "RuntimeError: Given groups=1, weight of size [32, 3, 3, 3], expected input[16, 224, 224,"
+        " 3] to have 3 channels, but got 224 channels instead"
+    ],
+    "Workers in a container": [
+        "RuntimeError: unable to write to file </torch_18692_1954506624>: No space left on device"
+    ],
     "Unpickling CIFAR": [
         "UnicodeDecodeError: 'ascii' codec can't decode byte 0x8b in position 6: ordinal not in"
         " range(128)"
@@ -190,6 +202,9 @@ OTHER_PEOPLES = {
         " capacity of 14.74 GiB of which 20.12 MiB is free. Process 4012 has 14.72 GiB memory in"
         " use.",
         "CUDA out of memory",
+        "torch.cuda.OutOfMemoryError: CUDA out of memory. Tried to allocate 1.53 GiB (GPU 0; 4.00"
+        " GiB total capacity; 2.87 GiB already allocated; 0 bytes free; 2.91 GiB reserved in total"
+        " by PyTorch) If reserved memory is >> allocated memory try setting max_split_size_mb",
     ],
     "The model and the batch": [
         "RuntimeError: Expected all tensors to be on the same device, but got target is on cpu,"
@@ -221,6 +236,8 @@ OTHER_PEOPLES = {
     "A label beyond": [
         "IndexError: Target 200 is out of bounds.",
         "IndexError: Target -1 is out of bounds.",
+        "RuntimeError: CUDA error: device-side assert triggered CUDA kernel errors might be"
+        " asynchronously reported at some other API call, so the stacktrace below might be wrong",
         'Traceback (most recent call last): File "/home/me/train.py", line 40, in <module> loss ='
         " criterion(model(images), labels) IndexError: Target 5 is out of bounds.",
     ],
@@ -234,6 +251,7 @@ OTHER_PEOPLES = {
     "A file is not where": [
         "FileNotFoundError: [Errno 2] No such file or directory: '/content/My Drive/猫/1.jpg'",
         "FileNotFoundError: [Errno 2] No such file or directory: 'labels.csv'",
+        r"FileNotFoundError: [WinError 3] The system cannot find the path specified: 'D:\\My set'",
     ],
 }
 
@@ -258,6 +276,20 @@ def test_other_searches_are_left_to_sphinx(site, browser_page):
         hits = [hit.get_attribute("href") for hit in search(browser_page, site, query).all()]
         assert expected in hits if expected else not hits, (query, hits)
         assert not [hit for hit in hits if hit.startswith("docs/errors.html#")], query
+
+
+def test_a_search_with_no_result_points_to_the_errors_page(site, browser_page):
+    pointer = browser_page.locator("#search-results > p > a[href='docs/errors.html']")
+    assert search(browser_page, site, "ZeroDivisionError: qzx").count() == 0
+    assert pointer.is_visible()
+    assert search(browser_page, site, "leak").count() > 0 and pointer.count() == 0
+
+
+def test_a_recipes_title_finds_it_first(site, browser_page):
+    for number in (4, 10, 26):
+        cells = cells_of(LESSON_NUMBERED[number])
+        first = search(browser_page, site, cells[tagged(cells, "recipe")[0]].metadata.task).first
+        assert first.get_attribute("href").startswith("recipes.html#")
 
 
 @pytest.fixture

@@ -31,18 +31,32 @@ function errorHits(query) {
   return hits.filter((hit, at) => !hits.slice(at + 1).some((better) => better[2] === hit[2]));
 }
 
+function pointToTheErrorsPage() {
+  const advice = document.createElement("p");
+  advice.innerHTML =
+    'If this is an error, look for a similar one in <a href="docs/errors.html">Errors and silent' +
+    " bugs</a>, or search for fewer of its words.";
+  document.getElementById("search-results").append(advice);
+}
+
 // This runs before Sphinx's own listener starts the search. Sphinx has a hook to score its hits,
 // and none to add one.
 document.addEventListener("DOMContentLoaded", () => {
   const ordinaryHits = Search._performSearch;
   Search._performSearch = (query, terms, excluded, highlighted, ...rest) => {
-    const hits = errorHits(query);
+    let hits = errorHits(query);
+    if (!hits.length && /^KeyError: ['"]/.test(query)) hits = errorHits("KeyError: 'label'");
     if (hits.length) {
       // Otherwise each word of the message would be marked, here and all over the next page.
       highlighted.clear();
       localStorage.removeItem("sphinx_highlight_terms");
     }
     const isNew = (hit) => !hits.some((ours) => ours[0] === hit[0] && ours[2] === hit[2]);
-    return [...ordinaryHits(query, terms, excluded, highlighted, ...rest).filter(isNew), ...hits];
+    const others = ordinaryHits(query, terms, excluded, highlighted, ...rest).filter(isNew);
+    // A heading that is the whole query comes first, which in this list is last.
+    const isTheQuery = (hit) => hit[1].toLowerCase().endsWith(` > ${query.trim().toLowerCase()}`);
+    others.sort((one, other) => isTheQuery(one) - isTheQuery(other));
+    if (!others.length && !hits.length) pointToTheErrorsPage();
+    return [...others, ...hits];
   };
 });

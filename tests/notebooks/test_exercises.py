@@ -6,7 +6,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
-from .reading import LESSON_NUMBERED, LESSONS, ROOT, cells_of, printed, solution_code, tagged
+from .reading import LESSONS, ROOT, cells_of, printed, solution_code, tagged
 
 pytestmark = pytest.mark.slow  # nbval has already run each lesson once
 
@@ -18,12 +18,9 @@ def answer_code(answer, solution):
     return solution.replace(answer["replace"], answer["with"])
 
 
-def run_with_answers(lesson, folder, *more_cells, download=False):
+def run_with_answers(lesson, folder, *more_cells):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
     cells = [*cells_of(lesson), *more_cells]
-    if download:
-        for cell in cells:
-            cell.source = cell.source.replace("DOWNLOAD = False", "DOWNLOAD = True")
     script, verdicts = [], []
     for at, cell in enumerate(cells):
         if cell.cell_type == "code":
@@ -52,7 +49,7 @@ def run_with_answers(lesson, folder, *more_cells, download=False):
     ]
     assert not misjudged, "\n\n".join(misjudged)
     errors = [o.text for cell in script for o in cell.outputs if o.get("name") == "stderr"]
-    assert download or errors == []  # the hub's client writes its notices there
+    assert errors == []
     assert list(folder.iterdir()) == [], "a lesson writes only to a temporary folder"
     return "".join(map(printed, script))
 
@@ -68,6 +65,7 @@ WITH_WORKERS = lessons_named(
     "32_fast_loading",
     "35_streams_and_many_machines",
     "33_big_files",
+    "34_hugging_face_datasets",
     "36_stop_and_resume",
 )
 # These read a published set's own files, or say something about its figures.
@@ -88,13 +86,6 @@ def each(lessons):
 @each([lesson for lesson in LESSONS if lesson not in WITH_WORKERS])
 def test_checks_accept_solutions_and_refuse_the_rest(lesson, tmp_path):
     assert "correct!" in run_with_answers(lesson, tmp_path)
-
-
-def test_lesson_20_with_the_pretrained_net(model_hub, tmp_path):
-    output = run_with_answers(LESSON_NUMBERED[12], tmp_path, download=True)
-    assert "DOWNLOAD is False" not in output
-    assert 93 < float(re.search(r"five folds: validation accuracy ([\d.]+)%", output)[1]) <= 100
-    assert int(re.search(r"suspects: (\d+) of 12", output)[1]) >= 11
 
 
 @each(WITH_WORKERS)

@@ -1,11 +1,13 @@
 """What every saved lesson must look like."""
 
+import os
 import re
+import subprocess
 import sys
 
 import pytest
 
-from conftest import EXTRAS
+from conftest import EXTRAS, MODELS
 
 from .reading import ROOT, cells_of, every_lesson, printed, tagged
 
@@ -96,3 +98,16 @@ def test_without_its_extra_a_lesson_starts_by_saying_how_to_get_it(name, package
     assert command in cells[0].source and f"`{extra}`" in cells[0].source
     with pytest.raises(ModuleNotFoundError, match=command):
         exec(cells[1].source, {})
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_with_no_hub_a_lesson_stops_and_says_how_to_fetch_its_model(name, server, tmp_path):
+    code = [
+        cell.source for cell in cells_of(ROOT / "notebooks" / f"{name}.ipynb") if "outputs" in cell
+    ]
+    (asking,) = [source for source in code[:2] if "huggingface_hub" in source]
+    settings = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}
+    command = [sys.executable, "-c", asking]
+    result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert f"hf download {MODELS[name][0]}" in result.stderr.split("ConnectionError: ")[-1]

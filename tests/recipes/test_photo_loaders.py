@@ -138,6 +138,16 @@ def test_a_class_of_one_is_trained_on_and_named(recipe, capsys):
         recipe.split_photos(rows("aabb", group=list("xxyy")))
 
 
+@pytest.mark.parametrize("no_problem", ["", None])
+def test_a_manifests_problems_and_test_rows_are_left_out(recipe, no_problem, capsys):
+    table = rows("ab" * 7, split="train", problem=no_problem, group=range(14))
+    table.loc[0, ["label", "problem"]] = None, "bad-label"
+    table.loc[1, "problem"] = "leak"
+    table.loc[12:, ["split", "label"]] = "test", None
+    assert sorted(pd.concat(recipe.split_photos(table)).index) == list(range(2, 12))
+    assert re.search(r"\b4\b", capsys.readouterr().out)
+
+
 def test_evaluation_is_in_order_and_prepared_as_torchvision_does(recipe):
     table = recipe.list_photos(locate("photos"))[::-6]
     classes = ["dog", "bird", "cat"]

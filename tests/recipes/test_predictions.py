@@ -14,6 +14,8 @@ from helpers import locate
 from ..test_writing import files_of, full_disk, posix_only
 from .making import paste
 
+needs_the_model = pytest.mark.lesson("12_photos_to_predictions")
+
 
 @pytest.fixture(scope="module")
 def recipe():
@@ -22,8 +24,10 @@ def recipe():
 
 @pytest.fixture(scope="module")
 def scenes(recipe):
+    """The practice photos, with their coarse pixels as features."""
     table = recipe.list_photos(locate("scenes") / "labelled")
-    return recipe.photo_features(table, recipe.read_photo, download=False)
+    pixels = [np.ravel(recipe.read_photo(file).resize((6, 6))) / 255 for file in table["file"]]
+    return table.assign(features=pixels, backbone="pixels")
 
 
 def made_up(labels, **columns):
@@ -34,20 +38,24 @@ def made_up(labels, **columns):
     return pd.DataFrame(table | columns)
 
 
-def test_a_photos_features_are_the_same_on_another_day_and_in_another_batch(recipe, scenes):
-    some = scenes.iloc[[200, 3, 77]]
-    again = recipe.photo_features(some[["file"]], recipe.read_photo, download=False)
-    assert np.allclose(np.stack(again["features"]), np.stack(some["features"]), atol=1e-4)
+@needs_the_model
+def test_a_photos_features_are_the_same_on_another_day_and_in_another_batch(recipe, model_hub):
+    table = recipe.list_photos(locate("waste"))[::40]
+    first, again = (recipe.photo_features(rows, recipe.read_photo) for rows in (table, table[::-9]))
+    assert np.allclose(np.stack(again["features"]), np.stack(first["features"])[::-9], atol=1e-4)
 
 
-def test_groups_lower_the_score_and_a_wrong_label_comes_first(recipe, scenes):
+def test_groups_lower_the_score(recipe, scenes):
     grouped = scenes.assign(group=scenes["file"].str[:-6])
     leaked, honest = recipe.score_folds(scenes), recipe.score_folds(grouped)
     scores = [(one["prediction"] == one["label"]).mean() for one in (leaked, honest)]
-    assert 0.55 < scores[1] < scores[0] - 0.05
-    easiest = honest.index[-1]
-    grouped.loc[easiest, "label"] = "car" if grouped.loc[easiest, "label"] != "car" else "fish"
-    assert easiest in recipe.score_folds(grouped).index[:5]
+    assert scores[1] < scores[0] - 0.05
+
+
+def test_a_wrong_label_comes_first(recipe):
+    photos = made_up(["cat", "dog"] * 20)
+    photos.loc[7, "label"] = "cat"
+    assert recipe.score_folds(photos).index[0] == 7
 
 
 def test_a_class_with_one_group_is_refused(recipe):
@@ -108,6 +116,7 @@ def test_a_full_disk_leaves_the_earlier_model_and_predictions(recipe, tmp_path, 
     assert files_of(tmp_path) == before
 
 
+@needs_the_model
 def test_real_photos_with_the_pretrained_net(recipe, real_data, model_hub, tmp_path):
     root = real_data / "tiny-imagenet-200"
     folders = sorted((root / "train").iterdir())[::20]
