@@ -119,7 +119,7 @@ def race_ordinary(recipes: ModuleType, folder: Path, count: int, rounds: int) ->
 
 def race_phone(recipes: ModuleType, root: Path, count: int, rounds: int) -> None:
     size = write_photos(root / "originals", count, PHONE_SIZE)
-    ours = {f"photo_loaders, {name}": root / name for name in ("originals", "shrunk")}
+    ours = {f"photo_loader, {name}": root / name for name in ("originals", "shrunk")}
     with contextlib.redirect_stdout(io.StringIO()):
         shrinking = [shrink_seconds(recipes, root) for _ in range(rounds)]
         speeds = time_epochs(make_loaders(recipes, root / "originals", ours), rounds)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks import streams
 from benchmarks.__main__ import main
 from benchmarks.contenders import CONTENDERS, Setting, prepare
 from benchmarks.jobs import JOBS, write_data
@@ -82,7 +83,8 @@ def test_the_photo_job(capsys):
     main(["--device", "cpu", "--jobs", "photos", "--photos", "2", "--rounds", "1"])
     report = capsys.readouterr().out
     assert 2.5 < float(re.search(r"2 JPEGs of ([\d.]+) MB", report)[1]) < 3.5
-    assert len(re.findall(r"\| photo_loaders, \w+ \| \d+ \| [\d,.]+ \(", report)) == 4
+    assert len(re.findall(r"\| photo_loader, \w+ \| \d+ \| [\d,.]+ \(", report)) == 4
+    assert len(re.findall(r"\| photo_loader \| \d+ \| [\d,.]+ \(", report)) == 2
     assert re.search(r"shrink_photos / an ImageFolder epoch with no workers: \d", report)
 
 
@@ -99,3 +101,10 @@ def test_the_near_copies_benchmark(tmp_path):
     command = [sys.executable, "-m", "benchmarks.near_copies", *options]
     report = subprocess.check_output(command, cwd=ROOT, text=True)
     assert "2 of the 3 known pairs" in report and re.search(r"mirrored +audit 100%", report)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_streams_benchmark_reads_every_row(tmp_path):
+    folder = streams.write_files(tmp_path / "set", files=3, rows=20)
+    rows, peak = streams.read_epoch(folder, "recipe", workers=0)
+    assert rows == 60 and peak > 100  # the imports alone take more
