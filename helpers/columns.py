@@ -82,8 +82,10 @@ def label_positions(table: Table) -> list[int]:
         name_of = {at: plain(table.header[at]) for at in columns}
         named = [at for at in columns if LABEL_NAME.fullmatch(name_of[at])]
         binary = [at for at in columns if all(_bit(cell) in (0, 1) for cell in set(columns[at]))]
-        # Beside a column called label, one more could be its opposite by chance.
-        if len(binary) >= (3 if named else 2) and all(_one_hot_labels(table, binary)):
+        # A column called label wins over flags such as train and test. It is itself one of the
+        # one-hot columns only beside two more, since one could be its opposite by chance.
+        could_be_one_hot = set(named) <= set(binary) and len(binary) >= (3 if named else 2)
+        if could_be_one_hot and all(_one_hot_labels(table, binary)):
             return binary
         if len(named) == 1:
             return named
@@ -109,8 +111,9 @@ def _one_hot_labels(table: Table, positions: list[int]) -> list[str]:
     names = [table.header[at] if table.header else str(at) for at in positions]
     labels = []
     for cells in zip(*(table.columns[at] for at in positions), strict=True):
-        ones = [name for name, cell in zip(names, cells, strict=True) if _bit(cell) != 0]
-        labels.append(ones[0] if len(ones) == 1 else "")
+        bits = [_bit(cell) for cell in cells]
+        is_one_hot = bits.count(1) == 1 and bits.count(0) == len(bits) - 1
+        labels.append(names[bits.index(1)] if is_one_hot else "")
     return labels
 
 

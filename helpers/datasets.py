@@ -103,11 +103,11 @@ class OnDisk(ImageDataset):
         for index in indices:
             with open(self.paths[index], "rb", buffering=0) as file:
                 contents.append(file.read())
-        headers = [Image.open(io.BytesIO(stored)) for stored in contents]
-        return list(map(self._open, indices, headers))
+        unloaded = [Image.open(io.BytesIO(stored)) for stored in contents]
+        return list(map(self._open, indices, unloaded))
 
-    def _open(self, index: int, header: Image.Image | None = None) -> Image.Image:
-        opened = open_image(self.paths[index], self._mode, header)
+    def _open(self, index: int, unloaded: Image.Image | None = None) -> Image.Image:
+        opened = open_image(self.paths[index], self._mode, unloaded)
         if not self._has_warned and opened.is_nearly_black:
             self._has_warned = True
             warn(nearly_black_warning(self.paths[index]))
@@ -222,9 +222,9 @@ class CsvImages(OnDisk):
 
     Args:
         csv_path: The table. Its separator and header are those under which it names files.
-        image_dir: A folder that holds the images, at any depth. By default the table's folder, or
-            else the folder named like the table, or else the one other folder beside it, or the
-            working directory, that has them.
+        image_dir: A folder that holds the images, at any depth. Without it, the paths must lead
+            to them from the table's folder, or else the folder named like the table, or else one
+            other folder beside it, or the working directory.
         path_column: The column of file names, by name or position, if several name files.
         label_column: The column of labels, likewise, if it is not named like ``label``, ``class``
             or ``target``; or a list of one-hot columns, whose names are the classes; or ``[]``

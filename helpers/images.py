@@ -47,10 +47,10 @@ def is_high_bit_depth(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
 
 
-def open_image(path: PathLike, mode: str = "RGB", header: Image.Image | None = None) -> Opened:
+def open_image(path: PathLike, mode: str = "RGB", unloaded: Image.Image | None = None) -> Opened:
     """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``.
 
-    Give the ``header`` if ``Image.open`` has read it already.
+    The picture is the result's ``.image``. Give ``unloaded`` if you have called ``Image.open``.
     """
     is_heif = os.fspath(path).lower().endswith(_HEIF_SUFFIXES)
     if is_heif:
@@ -59,7 +59,7 @@ def open_image(path: PathLike, mode: str = "RGB", header: Image.Image | None = N
 
             pillow_heif.register_heif_opener()
     try:
-        with header or Image.open(path) as stored:
+        with unloaded or Image.open(path) as stored:
             limit = Image.MAX_IMAGE_PIXELS
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError

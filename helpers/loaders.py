@@ -82,7 +82,7 @@ class DeviceLoader(DataLoader[Any]):
 
     def _batches(self, epoch: int, rank: int) -> Iterator[Any]:
         *_, workers_seed, transform_seed = epoch_seeds(self.seed, epoch, 2 * rank + 2)
-        self.generator.manual_seed(workers_seed)  # type: ignore[union-attr]
+        self.generator.manual_seed(workers_seed)
         state = torch_rng(transform_seed).get_state()
         batches = None
         while True:
@@ -112,7 +112,7 @@ def _is_lightnings_and_repeats(sampler: Any, dataset: Any) -> bool:
     """Say whether Lightning is about to score some samples twice. Every rank then gets all."""
     if type(sampler) is not DistributedSampler or sampler.dataset is not dataset:
         return False  # users cannot have made a sampler of a dataset that we make
-    return not sampler.shuffle and sampler.total_size > len(dataset)
+    return not sampler.shuffle and sampler.total_size > len(dataset)  # type: ignore[arg-type]
 
 
 def _refuse_own_args(loader_args: dict[str, Any]) -> None:
@@ -273,7 +273,7 @@ class ToNormalizedTensor(v2.Normalize):  # type: ignore[misc]
     def forward(self, image: Image.Image) -> torch.Tensor:
         if not isinstance(image, Image.Image):
             raise TypeError(f"Expected a Pillow image, not {type(image).__name__}.")
-        pixels = np.float32(image.convert("RGB")) * np.float32(1 / 255)
+        pixels = np.asarray(image.convert("RGB"), np.float32) * np.float32(1 / 255)
         pixels = (pixels - np.float32(self.mean)) / np.float32(self.std)
         return torch.from_numpy(pixels.transpose(2, 0, 1).copy())
 

@@ -170,7 +170,7 @@ class BatchPAD(Batch):
         super().__setitem__(name, value)
         if lengths := self._lengths.get(name):
             # Rows of the padded shape, as in batch[name] = batch[name] * 2, keep their lengths.
-            widths = [np.iterable(row) and len(row) for row in value]
+            widths = [np.iterable(row) and len(row) for row in value]  # type: ignore[arg-type]
             if widths != [max(lengths)] * len(lengths):
                 lengths.clear()
 

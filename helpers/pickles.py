@@ -28,6 +28,8 @@ class _Dtype:
 
 
 class _Array:
+    """Pickle makes an empty one, and then calls ``__setstate__`` with the shape and the bytes."""
+
     values: NDArray[Any]
 
     def __init__(self, *placeholders: object) -> None:

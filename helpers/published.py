@@ -1,4 +1,7 @@
-"""The files of MNIST, CIFAR and Tiny-ImageNet, which lessons 04 to 06 read by hand."""
+"""The files of MNIST, CIFAR and Tiny-ImageNet, which lessons 04 to 06 read by hand.
+
+The datasets that call these functions are in datasets.py.
+"""
 
 import gzip
 import math
@@ -80,7 +83,8 @@ def _read_batches(
     paths: list[Path], key: str, classes: list[str]
 ) -> tuple[NDArray[np.uint8], list[int]]:
     """Return ``N x 32 x 32 x 3`` pixels, and their labels."""
-    planes, targets = [], []
+    planes = []
+    targets: list[int] = []
     for path in paths:
         batch = read_pickled_dict(path, COPY_AGAIN)
         rows, labels = batch.get("data"), batch.get(key)
@@ -97,7 +101,8 @@ def _read_batches(
         planes.append(rows.reshape(-1, 3, 32, 32))  # a row has all the red, then green, then blue
         targets += labels  # type: ignore[arg-type]
     pixels = np.empty((len(targets), 32, 32, 3), np.uint8)
-    # Written through a view with the colours first, which saves a second copy of the whole set.
+    # This is lesson 05's np.concatenate(planes).transpose(0, 2, 3, 1), with one copy fewer: we
+    # write into a view of the result that has the colours first.
     np.concatenate(planes, out=pixels.transpose(0, 3, 1, 2))
     return pixels, targets
 

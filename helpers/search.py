@@ -31,7 +31,7 @@ class NoFilesError(DataError):
 
 
 class Reading(NamedTuple):
-    """One way to read a table."""
+    """One way to read a table, such as: cut at commas, and look column 0 up in ``train/``."""
 
     separator: str
     column: int
@@ -39,8 +39,13 @@ class Reading(NamedTuple):
     files: tuple[str, ...]  # for each of the first rows, or "" where there is none
     has_extensions: bool  # without them, a row's number or its label may name a file by chance
 
+    @property
+    def file_count(self) -> int:
+        return len(set(self.files) - {""})
+
     def score(self) -> tuple[bool, int, int]:
-        return self.has_extensions, len(set(self.files) - {""}), sum(map(bool, self.files))
+        rows_with_a_file = sum(map(bool, self.files))
+        return self.has_extensions, self.file_count, rows_with_a_file
 
 
 def rows_of(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
@@ -67,10 +72,10 @@ def search(
         for separator in SEPARATORS + SPACES
     }
     readings: list[Reading] = []
-    for group in roots:
+    for group in roots:  # the nearest folders come first
         readings += [reading for root in group for reading in _readings(starts, root)]
         if any(one.has_extensions and all(one.files[1:]) for one in readings):
-            break
+            break  # every row has its file, but for row 0, which may be the header
     if not readings:
         raise NoFilesError(
             f"{path} is not a table of images: no cell names a file in or near {roots[0][0].path}. "
@@ -128,8 +133,9 @@ def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]
 
 def _the_one(table: Table, readings: Sequence[Reading], roots: list[list[ImageRoot]]) -> Reading:
     """A reading fits if it finds half as many files as the best one does."""
-    has_extensions, most, _ = max(map(Reading.score, readings))
-    fits = [one for one in readings if one.score()[:2] >= (has_extensions, most / 2)]
+    best = max(readings, key=Reading.score)
+    fits = [one for one in readings if one.has_extensions == best.has_extensions]
+    fits = [one for one in fits if one.file_count >= best.file_count / 2]
     nearest = next(group for group in roots if any(one.root in group for one in fits))
     # Two ways to name the same files are no conflict.
     fits = list({one.files: one for one in fits if one.root in nearest}.values())

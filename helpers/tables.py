@@ -32,7 +32,8 @@ def read_label_table(
     rows = [row for row in rows_of(path, lines, reading.separator) if row.line > header_line]
     line_numbers = [row.line for row in rows]
     table = _by_column(path, column_names, rows)
-    paths, errors = _find_files(path, line_numbers, table.columns.pop(reading.column), reading.root)
+    path_cells = table.columns.pop(reading.column)  # the labels are among the columns that are left
+    paths, errors = _find_files(path, line_numbers, path_cells, reading.root)
     _refuse_what_is_no_label(table, line_numbers, reading, label_column)
 
     # 3. Find the labels, and number them.
@@ -65,11 +66,11 @@ def _by_column(path: Path, header: list[str], rows: list[Row]) -> Table:
 
 
 def _find_files(
-    path: Path, lines: list[int], cells: Sequence[str], root: ImageRoot
+    path: Path, line_numbers: list[int], cells: Sequence[str], root: ImageRoot
 ) -> tuple[list[str], list[str]]:
     """Return a path for each row, and an error if some of the files are missing."""
     paths, missing = [], []
-    for line, cell in zip(lines, cells, strict=True):
+    for line, cell in zip(line_numbers, cells, strict=True):
         found = root.find(cell)
         if len(found) > 1:
             raise DataError(
@@ -90,7 +91,7 @@ def _find_files(
 
 
 def _refuse_what_is_no_label(
-    table: Table, lines: list[int], reading: Reading, label_column: Columns
+    table: Table, line_numbers: list[int], reading: Reading, label_column: Columns
 ) -> None:
     for at, cells in table.columns.items():
         for cell in set(cells):
@@ -105,7 +106,7 @@ def _refuse_what_is_no_label(
             else:
                 continue
             raise DataError(
-                f"{table.path}, line {lines[cells.index(cell)]}: {quoted(cell)} {fault}."
+                f"{table.path}, line {line_numbers[cells.index(cell)]}: {quoted(cell)} {fault}."
             )
         if not table.header and label_column is None and at < reading.column and _counts_up(cells):
             raise DataError(

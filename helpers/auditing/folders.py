@@ -23,7 +23,7 @@ class Folder:
         self.path, self.images = path, images
         start = len(os.path.join(path, ""))
         self.inner: dict[str, list[str]] = defaultdict(list)  # by the name of the subfolder
-        self.loose = []
+        self.loose: list[str] = []
         for image in images:
             name, separator, _ = image[start:].partition(os.sep)
             (self.inner[name] if separator else self.loose).append(image)

@@ -20,7 +20,7 @@ def copy_groups(findings: list[Finding]) -> list[list[Item]]:
 
 def problems(findings: list[Finding], splits: Sequence[Split]) -> dict[Item, str]:
     """Say why to leave each image out. Of several reasons, the one that is set last stands."""
-    found = {}
+    found: dict[Item, str] = {}
     for issue in _issues(findings):
         if issue.kind in (kinds.DUPLICATE, kinds.NEAR_COPIES):
             found |= _among_copies(issue)

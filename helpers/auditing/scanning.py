@@ -72,7 +72,7 @@ def grey_picture_of(item: Item) -> Image.Image | None:
         if item.path and item.path.lower().endswith((".jpg", ".jpeg")):
             header = Image.open(item.path)
             header.draft(None, (6 * SIDE, 6 * SIDE))
-            return _grey(open_image(item.path, header=header).image)
+            return _grey(open_image(item.path, unloaded=header).image)
         return _grey(_in_8_bits(_read(*item)))
     except Exception:  # the dataset gives each image only once
         return None
@@ -95,11 +95,10 @@ def _read(split: Split, index: int) -> Image.Image | np.ndarray:
         return open_image(source).image
     if isinstance(source, np.ndarray):
         return Image.fromarray(source)
-    image: Image.Image | np.ndarray
     image, label = source()
     if len(split.facts) <= index:  # during the scan: such a label comes only with its image
         split.targets[index] = label
-    return image
+    return image  # type: ignore[no-any-return]
 
 
 def _file_facts(path: str, near: bool) -> Facts:

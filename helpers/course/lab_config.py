@@ -105,6 +105,8 @@ def new_check(name: str, code: str, points: float) -> Any:
 class ExportMarks(CsvExportPlugin):
     """Write NaN for work that was handed in and not marked. nbgrader writes 0, or an older mark."""
 
+    to: str
+
     def export(self, gradebook: Any) -> None:
         for folder in self.folder("submitted").glob("*/"):
             if not folder.name.startswith("."):  # such as .ipynb_checkpoints

@@ -99,7 +99,7 @@ class TensorLoader:
         targets: list[Any] = []
         pixels_checksum = 0
         for pixels, more in read_blocks(dataset, shape, _whole_or_none("num_workers", num_workers)):
-            pixels_checksum = zlib.crc32(pixels.ravel(), pixels_checksum)
+            pixels_checksum = zlib.crc32(pixels.ravel().data, pixels_checksum)
             self._crops.put(len(targets), torch.from_numpy(pixels).to(self.device))
             targets += more
         self._targets = targets_checksum = None

@@ -74,4 +74,5 @@ class TransformThenNormalize:
                 f"{len(self._scale)}. Give them a number for each channel that it returns."
             )
         # Not in place: the transform may have returned a tensor that it keeps.
-        return (changed.float() * self._scale).add_(self._shift).contiguous()
+        scaled: torch.Tensor = changed.float() * self._scale
+        return scaled.add_(self._shift).contiguous()

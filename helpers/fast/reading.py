@@ -55,7 +55,8 @@ def read_blocks(dataset: Any, shape: Shape, workers: int | None) -> Iterator[Blo
     # Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
     parts = _split(range(count), min(step, 128))
     blocks = in_parallel(partial(_try_block, dataset, shape), parts, workers)
-    pixels, targets = [], []
+    pixels = []
+    targets: list[Any] = []
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:
         for part, block in zip(parts, blocks, strict=True):
             # What failed in a worker is read again here, to raise its own error and no other.

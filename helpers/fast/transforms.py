@@ -15,7 +15,7 @@ from ..datasets import ImageDataset
 from ..items import parts_of, steps_inside, transform_of
 from ..seeding import seeded
 
-_SAFE_DATASETS = [
+_SAFE_DATASETS: Any = [
     ImageDataset,
     TensorDataset,
     datasets.DatasetFolder,
@@ -37,8 +37,9 @@ def all_steps(transform: Any) -> Iterator[Any]:
 def is_safe_in_parallel(dataset: Any) -> bool:
     """Say whether all the code that makes an item is known. Other code may share an open file."""
     default_loader = datasets.folder.default_loader
+    safe_methods = [kind.__getitem__ for kind in _SAFE_DATASETS]
     for part in {id(part): part for part, _ in parts_of(dataset)}.values():
-        if type(part).__getitem__ not in [kind.__getitem__ for kind in _SAFE_DATASETS]:
+        if type(part).__getitem__ not in safe_methods:
             return False
         if getattr(part, "loader", default_loader) is not default_loader:
             return False

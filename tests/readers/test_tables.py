@@ -54,6 +54,8 @@ SAME = {
     "decomposed accent": CLEAN.replace("é", "e\u0301"),
     "annotation lines": '\r\n  a.png \t cat \r\n\r\n"é b.png"   dog\n007\tcat',
     "one-hot": "filename, cat, dog\na.png, 1, 0\né b.png, 0, 1\n007.png, 1, 0\n",
+    "flags beside a label": "file,label,train,val,test\n"
+    "a.png,cat,1,0,0\né b.png,dog,0,1,0\n007.png,cat,0,0,1\n",
     "one-hot, respelled": "dog;note;id;cat\n0e+00;x;a;1.00\nTRUE;y;é b;\n0;x;007;1\n",
 }
 
@@ -63,6 +65,11 @@ SAME = {
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_the_same_items(content, reader, read):
     assert named(read(content, reader)) == RIGHT
+
+
+def test_a_one_hot_cell_that_is_no_bit_is_refused(read):
+    with pytest.raises(DataError, match="line 3"):
+        read("file,cat,dog\na.png,0,1\n007.png,NA,0\n", label_column=["cat", "dog"])
 
 
 def test_gzip_is_known_by_its_extension(read):

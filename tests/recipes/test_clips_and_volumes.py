@@ -22,7 +22,7 @@ def recipe():
 def clock(path, times, codec="h264", start=0, rotation=0):
     """Write a video whose red is 40 times the time, with a green top left corner."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 100, {"g": "25"})
+        stream = container.add_stream(codec, 100, {"g": "25", "qmax": "4"})
         stream.width, stream.height, stream.pix_fmt = 48, 32, "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)
@@ -59,11 +59,18 @@ def dataset(recipe, file, transform=torch.clone, **options):
 )
 def test_frames_are_chosen_by_time(recipe, tmp_path, name, times, options):
     file = clock(tmp_path / name, times, **options)
+    with av.open(str(file)) as container:
+        seconds = container.duration / av.time_base  # about 6: each format rounds in its own way
     for place in (0, 0.33, 1):
-        expected = 4 * place + np.arange(8) / 4
+        expected = (seconds - 2) * place + np.arange(8) / 4
         assert seconds_shown(recipe.read_clip(file, 8, 4, place)) == pytest.approx(
             expected, abs=0.2
         )
+
+
+def test_a_slow_video_gives_its_last_frame_twice(recipe):
+    clip = recipe.read_clip(min(locate("clips").rglob("*.mp4")), 8, 200, 1)
+    assert len(clip) == 8 and torch.equal(clip[-1], clip[-2])
 
 
 def test_a_turned_video_is_upright(recipe, tmp_path):
