@@ -496,7 +496,7 @@ def _(folder):
         raised(loss, scores, labels.float())
         + raised(nn.BCELoss(), scores, labels.float())
         + raised(loss, scores, labels.unsqueeze(1))
-        + raised(nn.CrossEntropyLoss(), scores, labels.unsqueeze(1))
+        + raised(nn.CrossEntropyLoss(), torch.ones(8, 3), labels.unsqueeze(1))
     )
 
 

@@ -118,7 +118,7 @@ def main():
     runs = {
         "fast, by step": (fast, by_step, {"max_epochs": 2}),
         "fast, by epoch": (fast, by_epoch, {"max_epochs": 3}),
-        "fast, by epoch, with max_steps": (fast, by_epoch, {"max_steps": 3 * STEPS}),
+        "fast, by step, with max_steps": (fast, by_step, {"max_steps": 3 * STEPS}),
         "fast, after validation": (fast, after_val, {"max_epochs": 3, "val": fast(1)}),
         "fast, as its own sampler": (own_sampler, by_step, {"max_epochs": 2}),
         "ordinary, by epoch": (ordinary, by_epoch, {"max_epochs": 3}),

@@ -22,7 +22,9 @@ def recipe():
 def clock(path, times, codec="h264", start=0, rotation=0):
     """Write a video whose red is 40 times the time, with a green top left corner."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 100, {"g": "25", "qmax": "4"})
+        stream = container.add_stream(
+            codec, 100, {"g": "25"} | ({"qmax": "2"} if codec == "mpeg4" else {})
+        )
         stream.width, stream.height, stream.pix_fmt = 48, 32, "yuv420p"
         if rotation:
             stream.set_display_rotation(rotation)

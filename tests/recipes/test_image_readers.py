@@ -100,7 +100,7 @@ def test_the_audit_finds_a_turned_copy_and_refuses_to_check_nothing(tmp_path):
         find({"train": tmp_path.glob("*.jpg")})
 
 
-def test_18_tf_data_turns_photos_upright(tmp_path):
+def test_40_tf_data_turns_photos_upright(tmp_path):
     for orientation in range(2, 9):
         save_turned(tmp_path / f"{orientation}.jpg", upright((32, 64)), orientation)
     (tmp_path / "list.txt").write_text("\n".join(f"{n}.jpg {n}" for n in range(2, 9)))

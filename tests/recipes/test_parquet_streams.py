@@ -60,7 +60,7 @@ def test_each_row_comes_once_and_the_ranks_take_equally_many_steps(
 def test_each_epoch_has_its_own_order_and_resumes_exactly(recipe, tmp_path, workers):
     files = shards(tmp_path, 15, 15)
     stream = recipe.open_stream(files, buffer_size=8)
-    first, second = (ids_of(recipe, stream, epoch) for epoch in range(2))
+    first, second = (ids_of(recipe, stream, epoch, num_workers=workers) for epoch in range(2))
     restarted = recipe.open_stream(files, buffer_size=8)
     assert first != second
     assert ids_of(recipe, restarted, 1, done=3, num_workers=workers) == second[3:]

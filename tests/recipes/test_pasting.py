@@ -58,7 +58,7 @@ def test_no_recipe_changes_the_meaning_of_anothers_name():
 
 
 @pytest.mark.parametrize("as_arrays", [False, True])
-def test_cifar_arrays_go_through_the_later_recipes(as_arrays, capsys):
+def test_cifar_arrays_go_through_the_later_recipes(as_arrays):
     names = paste(5, 7, 8, 9, 30)
     images, labels, _ = names["read_cifar"](locate("cifar10"), train=False)
 
@@ -70,8 +70,9 @@ def test_cifar_arrays_go_through_the_later_recipes(as_arrays, capsys):
         return (Arrays if as_arrays else names["ArrayDataset"])(images, labels, transform)
 
     training, evaluation = names["make_transforms"](32, [0.5] * 3, [0.5] * 3)
-    train_set, val_set, mean, std = names["split_and_normalize"](make, [training])
-    assert "Normalize in augment is replaced" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="Normalize"):
+        names["split_and_normalize"](make, [training])
+    train_set, val_set, mean, std = names["split_and_normalize"](make, training.transforms[:-1])
     assert np.allclose(mean, images[train_set.indices].mean(axis=(0, 1, 2)) / 255)
     assert len({train_set[0][0].sum().item() for _ in range(20)}) > 1
     assert torch.equal(val_set[0][0], val_set[0][0])
