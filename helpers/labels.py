@@ -110,8 +110,9 @@ def odd_classes(names: Collection[str], images: int) -> dict[str, list[str]]:
     spellings = defaultdict(list)
     for name in names:
         letters = "".join(unicodedata.normalize("NFC", name).split())
-        # In a set of handwriting, a and A are two classes.
-        spellings[letters if len(letters) == 1 else letters.casefold()].append(name)
+        if len(letters) > 1:  # in a set of handwriting, a and A are two classes
+            letters = unicodedata.normalize("NFKC", letters).casefold().rstrip(".\0")
+        spellings[letters].append(name)
     odd = {}
     for alike in spellings.values():
         if len(alike) > 1:

@@ -70,6 +70,8 @@ def test_numbers_of_which_only_some_are_names_are_positions_and_that_is_said(rea
         ["torn", "torn|faded"],
         ["1 5", "torn"],
         ["cat", "Cat"],
+        ["cat", "cat."],
+        ["cat", "\uff43\uff41\uff54"],
         ["sea lion", "sealion"],
         ["caf\u00e9", "cafe\u0301"],
         [f"id{number}" for number in range(30)],
