@@ -54,6 +54,8 @@ POSSIBLE_HERE = {
     "'BufferedReader' instances": sys.version_info >= (3, 12),
     "BadZipFile": sys.platform == "linux",
     "</torch_": sys.platform == "linux",
+    "unable to write to file": EXACT,  # later versions have only the other wording
+    "unable to allocate shared memory": torch.__version__ >= "2.14",
     "device-side assert": sys.platform == "linux" and torch.version.cuda is not None,
     "no accelerator": not torch.accelerator.is_available(),
     "shared memory": sys.platform == "linux",

@@ -114,8 +114,8 @@ class ExportMarks(CsvExportPlugin):
 
         # The table gets its name only when it is whole, and has no false 0 in it.
         table = Path(self.to or "grades.csv")
-        with tempfile.TemporaryDirectory(dir=table.parent, prefix=".") as folder:
-            self.to = str(Path(folder, table.name))
+        with tempfile.TemporaryDirectory(dir=table.parent, prefix=".") as scratch:
+            self.to = str(Path(scratch, table.name))
             super().export(gradebook)
             self.blank_the_unmarked(gradebook, Path(self.to))
             Path(self.to).replace(table)
