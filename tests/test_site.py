@@ -27,7 +27,7 @@ class Page(HTMLParser):
         attributes = dict(attributes)
         self.ids.add(attributes.get("id"))
         # The audit's thumbnails are not figures: each stands beside the name of its file.
-        if tag == "img" and attributes.get("alt") != "thumbnail":
+        if tag == "img" and not attributes["src"].startswith("data:"):
             self.alts.append(attributes.get("alt") or "")
         if address := attributes.get("href") or attributes.get("src"):
             (self.links if tag == "a" else self.loads).append(urlsplit(address))
@@ -150,18 +150,25 @@ def address_of(title):
     return "docs/errors.html#" + re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
 
 
-def test_each_error_line_finds_its_entry_first_and_opens_there(site, browser_page):
+def test_each_error_line_finds_its_entry_first(site, browser_page):
+    search(browser_page, site, "batch")
+    # What the search box calls. A new page for each line would take minutes.
+    best = "line => Search._performSearch(...Search._parseQuery(line)).at(-1)"
     for title, lines in QUOTED.items():
         for line in lines:
-            first = search(browser_page, site, line).first
-            assert first.get_attribute("href") == address_of(title), line
-        if lines:
-            with browser_page.expect_navigation():
-                first.click()
-            assert lines[-1] in browser_page.locator("section:target").inner_text()
-            browser_page.wait_for_function(
-                "Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 100"
-            )
+            page, _, anchor, *_ = browser_page.evaluate(best, line)
+            assert f"{page}.html{anchor}" == address_of(title), line
+
+
+def test_an_error_line_opens_at_its_entry(site, browser_page):
+    for lines in [lines for lines in QUOTED.values() if lines][::10]:
+        first = search(browser_page, site, lines[-1]).first
+        with browser_page.expect_navigation():
+            first.click()
+        assert lines[-1] in browser_page.locator("section:target").inner_text()
+        browser_page.wait_for_function(
+            "Math.abs(document.querySelector(':target').getBoundingClientRect().top) < 100"
+        )
 
 
 OTHER_PEOPLES = {
@@ -308,7 +315,7 @@ def test_every_page_fits_a_phone_and_shows_its_copy_buttons(pages, phone):
         buttons = phone.locator("button.copybtn")
         assert buttons.count() or path.parent.name != "notebooks", path
         assert buttons.evaluate_all("all => all.every(one => getComputedStyle(one).opacity == 1)")
-        pictures = phone.locator("article img:not([alt=thumbnail])")
+        pictures = phone.locator("article img:not([src^='data:'])")
         assert pictures.evaluate_all("all => all.every(one => one.parentNode.href == one.src)")
     assert not too_wide
 

@@ -57,6 +57,8 @@ def start(tmp_path):
     yield start
     for process in filter(is_running, started):
         process.kill()
+    started[0].wait()  # or Python warns of these two, in some later test
+    started[0].stderr.close()
 
 
 def is_running(process):

@@ -45,6 +45,7 @@ def job(tmp_path_factory):
         with suppress(psutil.NoSuchProcess):
             for one in [*process.children(recursive=True), process]:
                 one.kill()
+        process.wait()
         return folder
 
     def records(launcher, ranks):

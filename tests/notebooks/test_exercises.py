@@ -21,6 +21,8 @@ def answer_code(answer, solution):
 def run_with_answers(lesson, folder, *more_cells):
     """Run the lesson in an empty folder, assert each verdict, and return all that it printed."""
     cells = [*cells_of(lesson), *more_cells]
+    if lesson.stem == "13_fine_tuning":  # it trains for minutes, nbval does that, and no check asks
+        cells = [cell for cell in cells if not re.search(r"(?<!-)\btuned\b", cell.source)]
     script, verdicts = [], []
     for at, cell in enumerate(cells):
         if cell.cell_type == "code":

@@ -33,9 +33,10 @@ def test_a_job_that_fails_shows_its_error(run_job):
 
 
 def test_a_job_that_hangs_is_ended_with_its_workers(run_job, monkeypatch):
-    wait, workers = psutil.Popen.wait, []
+    wait, jobs, workers = psutil.Popen.wait, [], []
 
     def start_the_clock_once_the_worker_runs(job, timeout):
+        jobs.append(job)
         while not workers:
             with suppress(OSError, ValueError):
                 workers.append(psutil.Process(int(Path("worker.pid").read_text())))
@@ -47,6 +48,7 @@ def test_a_job_that_hangs_is_ended_with_its_workers(run_job, monkeypatch):
     Path("job.py").write_text(HANGS)
     with pytest.raises(psutil.TimeoutExpired):
         run_job("job.py", 1, seconds=0.1)
+    wait(jobs[0], 10)  # it has ended too
     _, left = psutil.wait_procs(workers, timeout=10)
     # In a container, nobody may collect an orphan that has ended.
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
