@@ -1,4 +1,4 @@
-"""Measure the memory of lesson 34's recipe, on Parquet files and on ten times as many. Linux only.
+"""Measure the memory of lesson 34's recipe, as the Parquet data grows tenfold. Linux only.
 
     python -m benchmarks.streams [--files 8] [--rows 1000] [--workers 2]
 
@@ -79,18 +79,19 @@ def read_epoch(folder: Path, way: str, workers: int) -> tuple[int, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the memory of lesson 34's recipe.")
-    parser.add_argument("--files", type=int, default=8, help="in the smaller set")
+    parser.add_argument("--files", type=int, default=8, help="in the smallest set")
     parser.add_argument("--rows", type=int, default=1000, help="in each file, of 12 kB")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    print("| Way | Workers | Rows | Peak memory, MB |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        small = write_files(Path(folder, "small"), options.files, options.rows)
-        large = write_files(Path(folder, "large"), 10 * options.files, options.rows)
-        for way, workers in [("recipe", 0), ("recipe", options.workers), ("loaded", 0)]:
-            before, after = read_epoch(small, way, workers), read_epoch(large, way, workers)
-            figures = [f"{a:,.0f} to {b:,.0f}" for a, b in zip(before, after, strict=True)]
-            print(f"| {way} | {workers} | {' | '.join(figures)} |", flush=True)
+    files, rows = options.files, options.rows
+    print(f"| Files | Rows in each | The recipe | With {options.workers} workers | Loaded whole |")
+    print("|---|---|---|---|---|")
+    for size in [(files, rows), (10 * files, rows), (files, 10 * rows)]:
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = write_files(Path(scratch, "set"), *size)
+            ways = [("recipe", 0), ("recipe", options.workers), ("loaded", 0)]
+            peaks = [f"{read_epoch(folder, *way)[1]:,.0f} MB" for way in ways]
+        print(f"| {size[0]} | {size[1]:,} | {' | '.join(peaks)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -104,7 +104,12 @@ def test_the_near_copies_benchmark(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_the_streams_benchmark_reads_every_row(tmp_path):
-    folder = streams.write_files(tmp_path / "set", files=3, rows=20)
-    rows, peak = streams.read_epoch(folder, "recipe", workers=0)
-    assert rows == 60 and peak > 100  # the imports alone take more
+def test_a_stream_does_not_hold_its_files_in_memory(tmp_path):
+    peaks = []
+    for rows in (1500, 15_000):
+        folder = streams.write_files(tmp_path / str(rows), files=2, rows=rows)
+        came, peak = streams.read_epoch(folder, "recipe", workers=0)
+        assert came == 2 * rows
+        peaks.append(peak)
+    assert peaks[0] > 100  # the imports alone take more
+    assert peaks[1] - peaks[0] < 160  # half of the MB that the files grew by

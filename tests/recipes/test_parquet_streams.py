@@ -27,7 +27,8 @@ def recipe(tmp_path, monkeypatch):
 def shards(folder, *sizes):
     for number, size in enumerate(sizes):
         ids = range(sum(sizes[:number]), sum(sizes[:number]) + size)
-        datasets.Dataset.from_dict({"id": ids}).to_parquet(folder / f"{number}.parquet")
+        rows = datasets.Dataset.from_dict({"id": ids})
+        rows.to_parquet(folder / f"{number}.parquet", batch_size=4)  # the size of a row group
     return sorted(folder.glob("*.parquet"))
 
 
