@@ -273,9 +273,10 @@ class ToNormalizedTensor(v2.Normalize):  # type: ignore[misc]
     def forward(self, image: Image.Image) -> torch.Tensor:
         if not isinstance(image, Image.Image):
             raise TypeError(f"Expected a Pillow image, not {type(image).__name__}.")
-        pixels = np.asarray(image.convert("RGB"), np.float32) * np.float32(1 / 255)
-        pixels = (pixels - np.float32(self.mean)) / np.float32(self.std)
-        return torch.from_numpy(pixels.transpose(2, 0, 1).copy())
+        # Channels first before the arithmetic, because NumPy is slow on rows of three values.
+        pixels = np.asarray(image.convert("RGB")).transpose(2, 0, 1).astype(np.float32, order="C")
+        mean, std = np.array([self.mean, self.std], np.float32).reshape(2, -1, 1, 1)
+        return torch.from_numpy((pixels * np.float32(1 / 255) - mean) / std)
 
 
 def load_prune_data(size: Sequence[int], batch_size: int, device: Device = None) -> DeviceLoader:
