@@ -85,6 +85,15 @@ def test_parquet_is_streamed_by_address(recipe, server):
         recipe.open_stream([f"{server.url}/gone.parquet"])
 
 
+def test_empty_row_groups_lose_no_row(recipe, tmp_path):
+    table = recipe.pq.read_table(shards(tmp_path, 9)[0])
+    with recipe.pq.ParquetWriter(tmp_path / "gaps.parquet", table.schema) as writer:
+        for group in (table[:0], table[:5], table[:0], table[5:]):
+            writer.write_table(group)
+    stream = recipe.open_stream([tmp_path / "gaps.parquet"])
+    assert sorted(sum(ids_of(recipe, stream), [])) == list(range(9))
+
+
 def test_a_damaged_or_empty_file_is_named(recipe, tmp_path):
     good, cut, empty = shards(tmp_path, 5, 5, 5)
     cut.write_bytes(cut.read_bytes()[:-20])
