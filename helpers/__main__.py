@@ -6,10 +6,10 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from .catalog import CATALOG
 from .course.lessons import copy_lessons, course_lessons, open_jupyterlab
 from .course.progress import progress
 from .course.saved_work import last_worked_on
+from .data import CATALOG
 from .errors import DataError
 
 MY_LESSONS = "my-lessons"

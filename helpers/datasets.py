@@ -11,12 +11,11 @@ from typing import Any
 from PIL import Image
 from torch.utils.data import Dataset
 
-from .columns import Column, Columns
 from .data import find_set, without_samples_folder
 from .errors import DataError, counted, first_few, printable, warn
 from .files import PathLike, absolute
 from .images import nearly_black_warning, open_image
-from .labels import odd_classes
+from .labels import Column, Columns, odd_classes
 from .pixel_tables import read_pixel_table
 from .published import read_cifar10, read_cifar100, read_mnist, read_tiny_imagenet, read_wnid_names
 from .samples import NO_LABEL, Samples

@@ -1,25 +1,51 @@
 """Fetching a full set, so that it appears in the data folder whole or not at all."""
 
+import hashlib
 import shutil
 import sys
 import tarfile
+import time
 import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
+import requests
 from filelock import FileLock
 from PIL import Image
 from tqdm import tqdm
+from urllib3.exceptions import HTTPError, ProtocolError, ReadTimeoutError, SSLError
 
-from .catalog import Published, look_up
-from .data import data_folder
+from .data import Published, data_folder, look_up
 from .errors import DataError
 from .files import PathLike, absolute
-from .mirrors import MirrorError, fetch
 from .published import read_mnist
 from .samples import Samples
+
+ATTEMPTS = 3  # at one address, while its connection keeps dropping
+PAUSE_SECONDS = 1.0
+STALL_SECONDS = 30.0
+CHUNK_BYTES = 2**16
+HEADERS = {
+    # Zenodo often refuses the name that requests gives by default.
+    "User-Agent": "files-to-batches (the PyTorch course From Files to Batches)",
+    "Accept-Encoding": "identity",
+}
+WRONG_FILE = "wrong checksum, so it is damaged or another file"
+
+
+class MirrorError(Exception):
+    """The mirror did not give the file. The message says why.
+
+    A fault in writing it, such as a full disk, stays an ``OSError``: no other mirror would help.
+    """
+
+
+class _Dropped(MirrorError):
+    """The connection was made, and then broke."""
 
 
 def download(name: str, *, source: PathLike | None = None) -> Path:
@@ -34,26 +60,26 @@ def download(name: str, *, source: PathLike | None = None) -> Path:
         DataError: No mirror gave a file with the right checksum, or it could not be stored.
     """
     published, home = look_up(name), data_folder()
+    folder = published.best_below(home)
+    if not published.lacks(folder):
+        return folder
     staging = home / f".{name}.partial"
     try:
-        if published.lacks(published.best_below(home)):
-            home.mkdir(parents=True, exist_ok=True)
-            with FileLock(home / f".{name}.lock"):
-                if published.lacks(
-                    published.best_below(home)
-                ):  # another process may have won the race
-                    shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
-                    try:
-                        _build(published, source, staging)
-                        _move_in(staging / published.folder, published.best_below(home))
-                    finally:
-                        shutil.rmtree(staging, ignore_errors=True)
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / f".{name}.lock"):
+            if published.lacks(folder):  # another process may have fetched it meanwhile
+                shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
+                try:
+                    _build(published, source, staging)
+                    _move_in(staging / published.folder, folder)
+                finally:
+                    shutil.rmtree(staging, ignore_errors=True)
     except (OSError, tarfile.FilterError) as error:
         raise DataError(
             f"{name} could not be stored in {home} ({error}). Free some space, or set "
             "HELPERS_DATA to a folder that you may write to."
         ) from error
-    return published.best_below(home)
+    return folder
 
 
 def _build(published: Published, source: PathLike | None, staging: Path) -> None:
@@ -90,7 +116,7 @@ def _fetch(published: Published, source: PathLike | None, target: Path) -> None:
     failures = []
     for mirror in _mirrors(published, source, target.name):
         try:
-            return fetch(mirror, target, published.checksums[target.name])
+            return _fetch_from(mirror, target, published.checksums[target.name])
         except MirrorError as failure:
             failures.append(f"  {mirror}: {failure}")
     raise DataError(
@@ -98,6 +124,83 @@ def _fetch(published: Published, source: PathLike | None, target: Path) -> None:
         f"Get the file some other way, put it in {data_folder()}, and download again without "
         "--from or source=."
     )
+
+
+def _fetch_from(mirror: str | Path, target: Path, checksum: str) -> None:
+    if isinstance(mirror, Path):
+        if _save(_read_file(mirror), target) != checksum:
+            raise MirrorError(WRONG_FILE)
+        return
+    for attempt in range(ATTEMPTS):
+        time.sleep(attempt * PAUSE_SECONDS)
+        with suppress(_Dropped):
+            return _download(mirror, target, checksum)
+    raise MirrorError(f"the connection dropped, in each of {ATTEMPTS} attempts")
+
+
+def _download(address: str, target: Path, checksum: str) -> None:
+    # "Content-Encoding: gzip" may only mean that the file is a .gz, or that the server has
+    # compressed it once more. The checksum tells which.
+    for decompress in (False, True):
+        with _request(address) as response:
+            if _save(_read_response(response, decompress, target.name), target) == checksum:
+                return
+            if "Content-Encoding" not in response.headers:
+                break
+    raise MirrorError(WRONG_FILE)
+
+
+def _save(chunks: Iterable[bytes], target: Path) -> str:
+    """Write the chunks, and return their SHA-256."""
+    digest = hashlib.sha256()
+    with target.open("wb") as file:
+        for chunk in chunks:
+            file.write(chunk)
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def _read_file(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            while chunk := file.read(CHUNK_BYTES):
+                yield chunk
+    except OSError as error:
+        raise MirrorError(error.strerror) from error
+
+
+def _request(address: str) -> requests.Response:
+    try:
+        response = requests.get(address, headers=HEADERS, stream=True, timeout=STALL_SECONDS)
+    except (requests.ConnectionError, requests.Timeout) as error:
+        raise _failure(error.args[0]) from error  # the error of urllib3, which says what happened
+    except (OSError, HTTPError) as error:  # the other errors of requests are OSErrors
+        raise MirrorError(str(error)) from error
+    if not response.ok:
+        response.close()
+        raise MirrorError(f"the server answered {response.status_code} {response.reason}")
+    return response
+
+
+def _read_response(response: requests.Response, decompress: bool, name: str) -> Iterator[bytes]:
+    size = response.raw.length_remaining
+    with tqdm(total=size, desc=name, unit="B", unit_scale=True) as bar:
+        try:
+            for chunk in response.raw.stream(CHUNK_BYTES, decode_content=decompress):
+                yield chunk
+                bar.update(len(chunk))
+        except SSLError as error:  # how https reports some breaks in the middle of a file
+            raise _Dropped from error
+        except HTTPError as error:
+            raise _failure(error) from error
+
+
+def _failure(error: BaseException) -> MirrorError:
+    if isinstance(error, ProtocolError):
+        return _Dropped()
+    if isinstance(error, ReadTimeoutError):
+        return MirrorError(f"nothing came for {STALL_SECONDS:g} seconds")
+    return MirrorError(str(getattr(error, "reason", error)))  # urllib3 wraps a failure to connect
 
 
 def _unpack(archive: Path, folder: Path) -> None:

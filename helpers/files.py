@@ -1,5 +1,6 @@
 """Paths, folders, and the reading and writing of whole files."""
 
+import csv
 import gzip
 import io
 import os
@@ -7,7 +8,7 @@ import re
 import shutil
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from .errors import DataError, quoted, warn
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 2 * 1024**3
+SEPARATORS = ",;\t|"
 SPLITS = ("train", "val", "test")
 _SPLIT_NAME = re.compile(
     r"(?:.*[_ -])?(train|val|test|dev|eval|holdout)(?:ing|id|idation|uation)?"
@@ -105,6 +107,24 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                     yield line.removeprefix("\ufeff")  # the byte-order mark that Excel writes
         except (UnicodeError, LookupError) as error:
             raise DataError(f"{path} cannot be read as {guess} ({error}). {advice}") from None
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def read_rows(path: Path, lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yield the rows that are not empty."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(f"{path}, line {line} is not a row of a table ({error}).") from None
 
 
 def write_whole(path: Path, contents: bytes) -> None:

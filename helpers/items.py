@@ -1,57 +1,18 @@
-"""Getting at the pixels of anyone's dataset: beneath its wrappers, its transform and its items."""
+"""Taking anyone's item apart, and turning its image into a tensor."""
 
-import bisect
-import copy
-import weakref
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import groupby
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.data import ConcatDataset, Subset
 
 AnyImage = Tensor | Image.Image | np.ndarray
 
 _IMAGE_KEYS = "image", "images", "img", "pixel_values", "x"
 _LABEL_KEYS = "label", "labels", "target", "targets", "y"
 _CHANNELS = 1, 3, 4
-
-
-def parts_of(
-    dataset: Any, indices: Sequence[int] | None = None
-) -> Iterator[tuple[Any, Sequence[int]]]:
-    """Yield the datasets beneath any Subsets and ConcatDatasets, with the items' indices in each.
-
-    Together the parts have the dataset's items, in order.
-    """
-    if indices is None:
-        indices = range(len(dataset))
-    get_item = type(dataset).__getitem__  # a subclass that has its own may change the items
-    if get_item is Subset.__getitem__:
-        yield from parts_of(dataset.dataset, [int(dataset.indices[index]) for index in indices])
-    elif get_item is ConcatDataset.__getitem__:
-        ends = dataset.cumulative_sizes
-        indices = [index % len(dataset) for index in indices]  # a Subset's may be negative
-        for part, run in groupby(indices, key=lambda index: bisect.bisect(ends, index)):
-            inner = dataset.datasets[part]
-            start = ends[part] - len(inner)
-            yield from parts_of(inner, [index - start for index in run])
-    else:
-        yield dataset, indices
-
-
-def classes_of(dataset: Any) -> Any:
-    """Return the ``classes`` that all the parts of a dataset share, or else its own, or None."""
-    parts = {id(part): part for part, _ in parts_of(dataset)}
-    first, *others = [getattr(part, "classes", None) for part in parts.values()]
-    if first is not None and all(np.array_equal(first, other) for other in others):  # type: ignore[arg-type]
-        return first
-    return getattr(dataset, "classes", None)
 
 
 def image_and_label(item: Any) -> tuple[Any, Any]:
@@ -143,72 +104,3 @@ def _per_channel(name: str, numbers: Any, channels: int) -> Tensor:
             f"{name} needs a number for each of the {channels} channels, but has {len(column)}."
         )
     return torch.from_numpy(column)
-
-
-def without_transform(dataset: Any, read: Callable[[Any], Any] = image_and_label) -> Any:
-    """Return a copy whose items are as stored, or the dataset itself if ``read`` fails on those."""
-    names = [name for name in ("transform", "transforms") if callable(getattr(dataset, name, None))]
-    if not names:
-        return dataset
-    with suppress(AttributeError, TypeError):  # it may allow no copy, or no change
-        stripped = copy.copy(dataset)
-        if hasattr(dataset, "__del__"):  # the copy's would close what both use, so keep it alive
-            weakref.finalize(dataset, id, stripped)
-        for name in names:
-            setattr(stripped, name, _unchanged)
-        for index in range(min(len(dataset), 8)):  # the first files may be the broken ones
-            with suppress(Exception):
-                read(stripped[index])
-                return stripped
-    return dataset
-
-
-def _unchanged(image: Any, *more: Any) -> Any:
-    return (image, *more) if more else image  # a transform may take the label too
-
-
-def transform_of(dataset: Any) -> Any:
-    return getattr(dataset, "transform", None) or getattr(dataset, "transforms", None)
-
-
-def steps_inside(step: Any) -> list[Any]:
-    """Return the steps that a Compose or the like holds, and none for a plain step."""
-    if not isinstance(step, torch.nn.Sequential | list):
-        step = getattr(step, "transforms", None)
-    return list(step) if isinstance(step, Iterable) else []
-
-
-def transform_steps(dataset: Any) -> Iterator[Any]:
-    """Yield the steps of a dataset's ``transform`` in order, from within any Compose."""
-    if hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__") and len(dataset):
-        dataset, _ = next(parts_of(dataset, [0]))
-    waiting = [transform_of(dataset)]
-    while waiting:
-        step = waiting.pop(0)
-        if "Choice" in type(step).__name__:  # its steps never follow one another
-            continue
-        if inner := steps_inside(step):
-            waiting = inner + waiting
-        else:
-            yield step
-
-
-def transform_is_random(dataset: Any) -> bool:
-    """Apply a dataset's transform to one stored image, out of reach of any seeding in between."""
-    try:
-        inner, (index,) = next(parts_of(dataset, [0]))
-        stripped = without_transform(inner)
-        image, _ = image_and_label(stripped[index])
-        versions = Counter(_fingerprint(inner.transform(copy.deepcopy(image))) for _ in range(40))
-    except Exception:  # no dataset, no transform, or one that takes other arguments
-        return False
-    # A change that comes more rarely than this could be absent from an audit by mere chance.
-    is_often_changed = max(versions.values()) <= 32
-    return stripped is not inner and is_often_changed
-
-
-def _fingerprint(image: Any) -> int:
-    array = as_array(image)
-    if array.dtype == object:
-        raise TypeError(f"Expected an image, not {type(image).__name__}.")
-    return hash((array.shape, array.tobytes()))

@@ -1,21 +1,134 @@
-"""Labels as people write them, to class numbers."""
+"""Which column of a table has the labels, and which class number each label gets."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from .errors import first_few, quoted, warn
+from .errors import DataError, first_few, quoted, warn
 from .files import split_name
 from .samples import NO_LABEL, Samples
 
+Column = str | int
+Columns = Column | Sequence[Column] | None
+
+LABEL_NAME = re.compile(r"(class)?(labels?|class|target|category)(name|id)?")
+ID_NAME = re.compile(r"|.*id|index|idx|unnamed\d+|no|nr|row|number|.*url|.*name|caption|text")
 MAX_CLASSES = 1_000_000
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(\.0+)?|\d(\.\d+)?[eE]\+\d\d")  # 3, 03, 3.0, or NumPy's 3e+00
 _MISSING_VALUES = {"", "na", "n/a", "#n/a", "nan", "none", "null", "?", "-"}
 _NO_NAME = re.compile(r"|#N/A|#[A-Z/0]+[!?]|.*\n.*", re.DOTALL)  # empty, Excel's errors, two lines
+
+
+def plain(name: str) -> str:
+    """Reduce a column name to what its spellings share: ``File_Name`` gives ``filename``."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+class Table(NamedTuple):
+    path: Path
+    header: list[str]  # empty if there is none
+    columns: dict[int, Sequence[str]]  # the cells of each column that could hold the labels
+    width: int
+
+    def name_of(self, position: int) -> str:
+        return self.header[position] if self.header else str(position)
+
+    def names(self, positions: Iterable[int]) -> str:
+        return first_few([quoted(self.header[at]) if self.header else at for at in positions], 12)
+
+    def position_of(self, column: Column, argument: str) -> int:
+        """Find a column by its name, or by its position, which the command line gives as text."""
+        if isinstance(column, str) and self.header:
+            for spelled in (str, plain):
+                found = [
+                    at for at, name in enumerate(self.header) if spelled(name) == spelled(column)
+                ]
+                if len(found) == 1 and not column.startswith("-"):
+                    return found[0]
+        if re.fullmatch(r"-?\d+", str(column)) and -self.width <= int(column) < self.width:
+            return int(column) % self.width
+        raise DataError(
+            f"{self.path} has no one column {column!r}. "
+            f"Give {argument}= one of {self.names(range(self.width))}."
+        )
+
+    def positions_of(self, label_column: Column | Sequence[Column]) -> list[int]:
+        is_one = isinstance(label_column, str) or not isinstance(label_column, Iterable)
+        given = [label_column] if is_one else label_column
+        return [self.position_of(column, "label_column") for column in given]  # type: ignore[arg-type, union-attr]
+
+
+def label_positions(table: Table) -> list[int]:
+    """Return the column of the labels, or the one-hot columns, or none. Or else refuse."""
+    columns = table.columns
+    if not table.header:
+        if len(columns) <= 1:
+            return list(columns)
+    else:
+        name_of = {at: plain(table.header[at]) for at in columns}
+        named = [at for at in columns if LABEL_NAME.fullmatch(name_of[at])]
+        binary = [at for at in columns if all(_bit(cell) in (0, 1) for cell in set(columns[at]))]
+        # A column called label wins over flags such as train and test. It is itself one of the
+        # one-hot columns only beside two more, since one could be its opposite by chance.
+        could_be_one_hot = set(named) <= set(binary) and len(binary) >= (3 if named else 2)
+        if could_be_one_hot and all(_one_hot_labels(table, binary)):
+            return binary
+        if len(named) == 1:
+            return named
+        if all(ID_NAME.fullmatch(name_of[at]) and _never_repeats(columns[at]) for at in columns):
+            return []
+    raise DataError(
+        f"{table.path}: which column has the labels? Give label_column= one of "
+        f"{table.names(columns)}, or several if they are one-hot. For none, give label_column=[]."
+    )
+
+
+@lru_cache
+def _bit(cell: str) -> int | None:
+    return {"true": 1, "false": 0, "": 0}.get(cell.lower(), whole_number(cell))
+
+
+def _never_repeats(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells)
+
+
+def _one_hot_labels(table: Table, positions: list[int]) -> list[str]:
+    """Return the name of each row's one column with a 1, or "" if it has no such column."""
+    names = [table.name_of(at) for at in positions]
+    labels = []
+    for cells in zip(*(table.columns[at] for at in positions), strict=True):
+        bits = [_bit(cell) for cell in cells]
+        is_one_hot = bits.count(1) == 1 and bits.count(0) == len(bits) - 1
+        labels.append(names[bits.index(1)] if is_one_hot else "")
+    return labels
+
+
+class Labels(NamedTuple):
+    labels: Sequence[str] | None
+    classes: list[str] | None
+    description: str
+
+
+def labels_in(table: Table, positions: list[int], classes: list[str] | None) -> Labels:
+    if set(positions) - table.columns.keys():
+        raise DataError(f"{table.path}: give label_column= one of {table.names(table.columns)}.")
+    unused = [at for at in table.columns if at not in positions]
+    rest = f", not using {table.names(unused)}" if unused else ""
+    if not positions:
+        return Labels(None, classes, f"no labels{rest}")
+    if len(positions) == 1:
+        source = f"labels in column {table.names(positions)}{rest}"
+        return Labels(table.columns[positions[0]], classes, source)
+    names = [table.name_of(at) for at in positions]
+    if not _never_repeats(names):
+        raise DataError(f"{table.path}: two one-hot columns have the same name. Rename one.")
+    source = f"labels in the one-hot columns {table.names(positions)}{rest}"
+    return Labels(_one_hot_labels(table, positions), classes or names, source)
 
 
 def whole_number(text: str) -> int | None:

@@ -16,9 +16,8 @@ from .devices import Device, resolve_device
 from .errors import DataError
 from .fast.loader import TensorLoader
 from .files import PathLike
-from .samplers import ShuffledSampler, whole_number
+from .samplers import ShuffledSampler, epoch_seeds, torch_rng, whole_number
 from .samples import NO_LABEL
-from .seeding import epoch_seeds, torch_rng
 
 
 class DeviceLoader(DataLoader[Any]):

@@ -9,20 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from .columns import (
+from .errors import DataError, quoted
+from .files import SEPARATORS, Row, read_lines, read_rows
+from .labels import (
     ID_NAME,
-    SEPARATORS,
     Columns,
-    Row,
     Table,
+    is_number,
     label_positions,
+    labelled,
     labels_in,
     plain,
-    read_rows,
 )
-from .errors import DataError, quoted
-from .files import read_lines
-from .labels import is_number, labelled
 from .samples import Samples
 
 _SPLIT_COLUMNS = ("usage", "split", "set", "subset", "fold")

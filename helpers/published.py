@@ -4,14 +4,17 @@ The datasets that call these functions are in datasets.py.
 """
 
 import gzip
+import io
 import math
 import os
+import pickle
 import re
 import struct
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +22,6 @@ from numpy.typing import NDArray
 from .errors import DataError, first_few, warn
 from .files import read_lines, reading, walk
 from .images import has_image_suffix
-from .pickles import read_pickled_dict
 from .samples import NO_LABEL, Samples
 
 COPY_AGAIN = "Delete it if it is there, then copy or download the set again."
@@ -73,7 +75,7 @@ def read_cifar100(folder: Path, split: str, labels: str = "fine") -> Samples:
 
 
 def _read_class_names(path: Path, key: str) -> list[str]:
-    names = read_pickled_dict(path, COPY_AGAIN).get(key)
+    names = _read_pickled_dict(path).get(key)
     if not isinstance(names, list | tuple):
         raise DataError(f"{path} has no list of names under {key!r}. {COPY_AGAIN}")
     return [name.decode("latin1") if isinstance(name, bytes) else str(name) for name in names]
@@ -86,7 +88,7 @@ def _read_batches(
     planes = []
     targets: list[int] = []
     for path in paths:
-        batch = read_pickled_dict(path, COPY_AGAIN)
+        batch = _read_pickled_dict(path)
         rows, labels = batch.get("data"), batch.get(key)
         if not isinstance(rows, np.ndarray) or rows.dtype != np.uint8 or rows.shape[1:] != (3072,):
             raise DataError(f"{path} has no rows of 3,072 bytes under 'data'. {COPY_AGAIN}")
@@ -187,3 +189,76 @@ def _label_validation(root: Path, folder_of: dict[str, str]) -> dict[str, str]:
 def _by_number(path: str) -> list[str]:
     """Sort val_2 before val_10, wherever they lie."""
     return [part.zfill(12) for part in re.split(r"(\d+)", os.path.basename(path))]
+
+
+# The rest is pickle.load made safe, for CIFAR's files: nothing that they name is run.
+# The pickle is handed stand-ins, never NumPy's own constructors: those can be made to treat
+# bytes from the file as pointers.
+
+
+class _Dtype:
+    def __init__(self, code: str, *flags: object) -> None:
+        self.dtype = np.dtype(code)
+        if self.dtype.kind not in "uif":
+            raise ValueError(f"it holds an array of {self.dtype}, not of numbers")
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.dtype = self.dtype.newbyteorder(state[1])
+
+
+class _Array:
+    """Pickle makes an empty one, and then calls ``__setstate__`` with the shape and the bytes."""
+
+    values: NDArray[Any]
+
+    def __init__(self, *placeholders: object) -> None:
+        pass
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        shape, dtype, is_fortran, raw = state[-4:]
+        self.values = _from_buffer(raw, dtype, shape, "F" if is_fortran else "C")
+
+
+def _from_buffer(raw: Any, dtype: _Dtype, shape: Any, order: Any = "C") -> NDArray[Any]:
+    buffer = raw.encode("latin1") if isinstance(raw, str) else raw
+    return np.frombuffer(buffer, dtype.dtype).reshape(shape, order=order)
+
+
+_STAND_INS: dict[str, Callable[..., object]] = {
+    "numpy.ndarray": _Array,
+    "numpy.dtype": _Dtype,
+    "numpy.core.multiarray._reconstruct": _Array,
+    "numpy.core.multiarray.scalar": lambda dtype, raw: _from_buffer(raw, dtype, ()).item(),
+    "numpy.core.numeric._frombuffer": _from_buffer,
+    "_codecs.encode": lambda text, _: text.encode("latin1"),  # Python 3's bytes at protocol 2
+}
+
+
+# The C unpickler sizes a table by a number in the file, so one bad byte can exhaust memory.
+class _ArraysOnly(pickle._Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        stand_in = _STAND_INS.get(f"{module.replace('numpy._core', 'numpy.core')}.{name}")
+        if stand_in is None:
+            raise DataError(f"{module}.{name}")
+        return lambda *arguments: stand_in(*arguments)  # a fresh object: a pickle can alter it
+
+
+def _read_pickled_dict(path: Path) -> dict[str, Any]:
+    """Read a dict of arrays and plain values, saved by Python 2 or 3. Its keys become text."""
+    with reading(path, COPY_AGAIN):
+        stream = io.BytesIO(path.read_bytes())
+    try:
+        return {
+            os.fsdecode(key): value.values if isinstance(value, _Array) else value
+            for key, value in _ArraysOnly(stream, encoding="latin1").load().items()
+        }
+    except DataError as named:
+        raise DataError(
+            f"{path} names {named}, which is not a NumPy array, so it was refused and nothing "
+            f"in it was run. {COPY_AGAIN}"
+        ) from None
+    except Exception as error:  # a damaged pickle can raise nearly any type
+        raise DataError(
+            f"{path} is damaged, cut off or not a pickled dict "
+            f"({type(error).__name__}: {error}). {COPY_AGAIN}"
+        ) from None

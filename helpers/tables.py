@@ -1,16 +1,49 @@
-"""Tables and annotation files that name an image file on each row."""
+"""Tables and annotation files that name an image file on each row.
 
-from collections.abc import Sequence
-from itertools import zip_longest
+Nothing is guessed from how a table looks. Its separator, its column of paths and its images'
+folder are the ones under which its cells name files that exist.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
-from .columns import Column, Columns, Row, Table, label_positions, labels_in, plain
-from .errors import DataError, first_few, quoted
-from .files import read_lines
-from .image_roots import ImageRoot, roots_near
-from .labels import is_number, labelled
+from .errors import DataError, first_few, quoted, warn
+from .files import SEPARATORS, Row, read_lines, read_rows, split_name, walk
+from .images import SUFFIXES, has_image_suffix
+from .labels import (
+    LABEL_NAME,
+    Column,
+    Columns,
+    Table,
+    is_number,
+    label_positions,
+    labelled,
+    labels_in,
+    plain,
+)
 from .samples import Samples
-from .search import SPACES, Reading, rows_of, search
+
+ROWS_TO_SEARCH = 200
+SPACES = " "  # the separator of an annotation file
+_PATH_NAME = re.compile(r"(?=.)(file|image|img|photo|picture)?(file|name|path|id)?s?")
+_EXTENSION = "|".join(map(re.escape, SUFFIXES))
+# A path and a label may both hold spaces. The path ends at its extension, a tab or the last space.
+_PATH_AND_LABEL = re.compile(
+    rf'(.*(?:{_EXTENSION})"?)(?:\s+(.*))?|(.*?)\t(.*)|(.*)\s(\S+)|(.*)', re.IGNORECASE
+)
+
+
+class NoFilesError(DataError):
+    """No cell names a file: this is no table of images, or they are somewhere else."""
 
 
 def read_label_table(
@@ -23,20 +56,20 @@ def read_label_table(
 ) -> Samples:
     # 1. Find the separator, the header, the column of paths and the images' folder.
     lines = list(read_lines(path, encoding))
-    roots = roots_near(path) if image_dir is None else [[ImageRoot(image_dir, is_deep=True)]]
+    roots = _roots_near(path) if image_dir is None else [[ImageRoot(image_dir, is_deep=True)]]
     given_names = {plain(name) for name in (path_column, label_column) if isinstance(name, str)}
-    reading, header = search(path, lines, roots, path_column, given_names)
+    reading, header = _search(path, lines, roots, path_column, given_names)
 
     # 2. Read every row in that way, and find its file.
     header_line, column_names = header or (0, [])
-    rows = [row for row in rows_of(path, lines, reading.separator) if row.line > header_line]
+    rows = [row for row in _rows_of(path, lines, reading.separator) if row.line > header_line]
     line_numbers = [row.line for row in rows]
     table = _by_column(path, column_names, rows)
     path_cells = table.columns.pop(reading.column)  # the labels are among the columns that are left
     paths, errors = _find_files(path, line_numbers, path_cells, reading.root)
     _refuse_what_is_no_label(table, line_numbers, reading, label_column)
 
-    # 3. Find the labels, and number them.
+    # 3. Find the labels, and number them. labels.py has the rules.
     positions = label_positions(table) if label_column is None else table.positions_of(label_column)
     labels, classes, source = labels_in(table, positions, classes)
     description = (
@@ -47,6 +80,136 @@ def read_label_table(
     samples.errors = errors + samples.errors
     _note_files_with_two_labels(path, samples)
     return samples
+
+
+# Step 1: the search.
+
+
+class Reading(NamedTuple):
+    """One way to read a table, such as: cut at commas, and look column 0 up in ``train/``."""
+
+    separator: str
+    column: int
+    root: ImageRoot
+    files: tuple[str, ...]  # for each of the first rows, or "" where there is none
+    has_extensions: bool  # without them, a row's number or its label may name a file by chance
+
+    @property
+    def file_count(self) -> int:
+        return len(set(self.files) - {""})
+
+    def score(self) -> tuple[bool, int, int]:
+        rows_with_a_file = sum(map(bool, self.files))
+        return self.has_extensions, self.file_count, rows_with_a_file
+
+
+def _rows_of(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
+    if separator != SPACES:
+        for line, cells in read_rows(path, lines, separator):
+            yield Row(line, [cell.strip() for cell in cells])
+        return
+    for line, text in enumerate(map(str.strip, lines), 1):
+        if text and (match := _PATH_AND_LABEL.fullmatch(text)):
+            cells = [cell.strip() for cell in match.groups() if cell]
+            yield Row(line, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells])
+
+
+def _search(
+    path: Path,
+    lines: list[str],
+    roots: list[list[ImageRoot]],
+    path_column: Column | None,
+    given_names: set[str],
+) -> tuple[Reading, Row | None]:
+    """Return the one reading that fits, and the header. Or else refuse."""
+    starts = {
+        separator: list(islice(_rows_of(path, lines, separator), ROWS_TO_SEARCH))
+        for separator in SEPARATORS + SPACES
+    }
+    readings: list[Reading] = []
+    for group in roots:  # the nearest folders come first
+        readings += [reading for root in group for reading in _readings(starts, root)]
+        if any(one.has_extensions and all(one.files[1:]) for one in readings):
+            break  # every row has its file, but for row 0, which may be the header
+    if not readings:
+        raise NoFilesError(
+            f"{path} is not a table of images: no cell names a file in or near {roots[0][0].path}. "
+            "If the images are elsewhere, give their folder as image_dir=. Unpack an archive, and "
+            "save a workbook, JSON or a web page's table as CSV. For rows of pixels, use CsvPixels."
+        )
+
+    best = max(readings, key=Reading.score)
+    rows = starts[best.separator]
+    header = _header(path, rows, best, given_names)
+    table = Table(path, header.cells if header else [], {}, max(len(row.cells) for row in rows))
+    readings = [one for one in readings if one.separator == best.separator]
+    if path_column is not None:
+        column = table.position_of(path_column, "path_column")
+        readings = [one for one in readings if one.column == column]
+    else:
+        labels = [at for at, name in enumerate(table.header) if LABEL_NAME.fullmatch(plain(name))]
+        readings = [one for one in readings if one.column not in labels]
+    if not readings:
+        raise DataError(f"{path}: give path_column= as {table.names([best.column])}.")
+    return _the_one(table, readings, roots), header
+
+
+def _readings(starts: dict[str, list[Row]], root: ImageRoot) -> Iterator[Reading]:
+    """Try each separator and each column, and yield those that name a file in this folder."""
+
+    @cache
+    def file_of(cell: str) -> str:
+        is_column_name = _PATH_NAME.fullmatch(cell.lower())  # even if there is an image.png
+        return "" if is_column_name else min(root.find(cell), default="")
+
+    for separator, rows in starts.items():
+        for column, cells in enumerate(zip_longest(*(row.cells for row in rows), fillvalue="")):
+            files = tuple(map(file_of, cells))
+            if any(files):
+                has_extensions = any(map(has_image_suffix, filter(file_of, cells)))
+                yield Reading(separator, column, root, files, has_extensions)
+
+
+def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]) -> Row | None:
+    """The header is the row before the first file, leaving aside rows whose files are missing."""
+    first_file = next(at for at, file in enumerate(reading.files) if file)
+    above = [row for row in rows[:first_file] if not any(map(has_image_suffix, row.cells))]
+    for row in reversed(above):
+        for name in map(plain, row.cells):
+            if name in given_names or LABEL_NAME.fullmatch(name) or _PATH_NAME.fullmatch(name):
+                return row
+    if not above:
+        return None
+    line, cells = above[-1]
+    names = first_few([quoted(cell) for cell in cells])
+    warn(f"{path}, line {line} ({names}) names no file, and is taken for the header.")
+    return above[-1]
+
+
+def _the_one(table: Table, readings: Sequence[Reading], roots: list[list[ImageRoot]]) -> Reading:
+    """A reading fits if it finds half as many files as the best one does."""
+    best = max(readings, key=Reading.score)
+    fits = [one for one in readings if one.has_extensions == best.has_extensions]
+    fits = [one for one in fits if one.file_count >= best.file_count / 2]
+    nearest = next(group for group in roots if any(one.root in group for one in fits))
+    # Two ways to name the same files are no conflict.
+    fits = list({one.files: one for one in fits if one.root in nearest}.values())
+    columns = sorted({one.column for one in fits})
+    if len(columns) > 1:
+        raise DataError(
+            f"{table.path}: the columns {table.names(columns)} each name files. Give one of them "
+            "as path_column=."
+        )
+    if len(fits) > 1:
+        folders = first_few([one.root.path for one in fits])
+        raise DataError(
+            f"{table.path}: its files could be those in {folders}. Give the folder that holds them "
+            "as image_dir=."
+        )
+    return fits[0]
+
+
+# Step 2: the rows.
 
 
 def _by_column(path: Path, header: list[str], rows: list[Row]) -> Table:
@@ -134,3 +297,83 @@ def _note_files_with_two_labels(path: Path, samples: Samples) -> None:
             "another label on an earlier row. Keep one row for each image. A table of boxes needs "
             "lesson 24, and several labels for an image lesson 22."
         )
+
+
+# From a cell to the file that it names, for both steps.
+
+
+class ImageRoot:
+    """A folder that a table's paths may start from.
+
+    With ``is_deep``, a name that is not found there is also sought anywhere below it.
+    """
+
+    def __init__(self, path: Path, is_deep: bool = False) -> None:
+        self.path = path
+        self._listings: dict[str, dict[str, list[str]]] = {}
+        self._below = _by_name(walk(path).files) if is_deep else {}
+
+    def find(self, cell: str) -> list[str]:
+        """Return every file that fits. The cell may have either slash, and no extension."""
+        start, slash, name = cell.replace("\\", "/").rpartition("/")
+        start, name = start + slash, unicodedata.normalize("NFC", name)
+        if start not in self._listings:
+            self._listings[start] = _by_name(_files_in(self.path_of(start)))
+        if found := self._listings[start].get(name):
+            return found
+        if os.path.isfile(self.path_of(cell)):  # on Windows and macOS, in another case
+            return [self.path_of(cell)]
+        return self._moved(start, name)
+
+    def path_of(self, cell: str) -> str:
+        return os.path.normpath(os.path.join(self.path, cell.replace("\\", "/")))
+
+    def _moved(self, start: str, name: str) -> list[str]:
+        """Of the files with that name, return those whose folders agree most with the cell's."""
+        listed = Path(start).parts[::-1]
+        by_agreement = defaultdict(list)
+        for path in self._below.get(name, []):
+            folder = Path(path).parent
+            agreement = len(os.path.commonprefix([listed, folder.parts[::-1]]))
+            # The root itself may have a new name, but val/1.png is never test/1.png.
+            if (
+                agreement
+                or not listed
+                or (folder == self.path and not _are_two_splits(listed[0], folder.name))
+            ):
+                by_agreement[agreement].append(path)
+        return by_agreement[max(by_agreement, default=0)]
+
+
+def _roots_near(table: Path) -> list[list[ImageRoot]]:
+    """Return the folders to try, in groups. Among those that fit as well, the first group wins."""
+    name = table.name.partition(".")[0]
+    others = [
+        folder
+        for folder in sorted(table.parent.glob("[!.]*"))
+        if folder.is_dir() and not _are_two_splits(name, folder.name)
+    ]
+    groups = [[table.parent], [table.parent / name], [*others, Path.cwd()]]
+    return [[ImageRoot(folder) for folder in group] for group in groups]
+
+
+def _are_two_splits(first: str, second: str) -> bool:
+    return len({split_name(first), split_name(second)} - {None}) == 2
+
+
+def _files_in(folder: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(folder) if entry.is_file()]
+    except (OSError, ValueError):  # a cell can hold anything
+        return []
+
+
+def _by_name(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Index files by their names, and images also by their names without the extension."""
+    index = defaultdict(list)
+    for path in paths:
+        name = unicodedata.normalize("NFC", os.path.basename(path))
+        index[name].append(path)
+        if has_image_suffix(name):
+            index[name.rpartition(".")[0]].append(path)
+    return index

@@ -19,10 +19,9 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CsvImages, DataError, Mnist, download, locate, mirrors
+from helpers import CsvImages, DataError, Mnist, download, downloading, locate
 from helpers.__main__ import main
-from helpers.catalog import CATALOG
-from helpers.data import SAMPLES
+from helpers.data import CATALOG, SAMPLES
 
 CIFAR = "cifar-100-python.tar.gz"
 
@@ -30,7 +29,7 @@ CIFAR = "cifar-100-python.tar.gz"
 @pytest.fixture
 def publish(server, home, monkeypatch):
     """Serve a set at /good, with /first, which has nothing, as the mirror to be tried first."""
-    monkeypatch.setattr(mirrors, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(downloading, "PAUSE_SECONDS", 0)
 
     def publish(name):
         published, folder = CATALOG[name], server.folder / "good"
@@ -127,7 +126,7 @@ FAULTS = {
 def test_a_fault_tries_the_next_mirror_and_then_explains(
     fault, cause, attempts, publish, server, home, monkeypatch
 ):
-    monkeypatch.setattr(mirrors, "STALL_SECONDS", 1.5)
+    monkeypatch.setattr(downloading, "STALL_SECONDS", 1.5)
     publish("cifar100")
     first, second = f"/first/{CIFAR}", f"/good/{CIFAR}"
     server.faults = {first: fault, second: fault}
@@ -236,7 +235,7 @@ def test_two_at_once_download_once(publish, server):
 CHILD = """
 import os, pickle, sys, tarfile
 from helpers import download
-from helpers.catalog import CATALOG
+from helpers.data import CATALOG
 CATALOG["cifar100"] = pickle.loads(bytes.fromhex(sys.argv[1]))
 if sys.argv[2] == "unpacking":
     write = tarfile.TarFile.makefile

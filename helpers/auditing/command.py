@@ -7,8 +7,8 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
 from ..errors import DataError
+from ..fast.workers import end_with_parent
 from ..files import absolute, write_whole
-from ..workers import end_with_parent
 from .layouts import Layouts
 from .listings import TableOptions
 from .report import (

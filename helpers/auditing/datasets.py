@@ -18,17 +18,12 @@ from torchvision.datasets.folder import default_loader
 from ..data import without_samples_folder
 from ..datasets import ImageDataset, OnDisk
 from ..errors import DataError
-from ..items import (
-    as_array,
-    channels_first,
-    image_and_label,
-    parts_of,
-    scaled_pixels,
-    without_transform,
-)
+from ..fast.wrappers import parts_of
+from ..items import as_array, channels_first, image_and_label, scaled_pixels
 from .findings import Split
 from .report import Report
 from .splits import audit_splits
+from .transforms import without_transform
 
 _LONGEST_LABEL = 60  # characters; a longer one, such as a mask, is kept as its hash
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from ..errors import printable
-from ..workers import stopping
+from ..fast.workers import stopping
 from .findings import Finding, Item, Split
 from .manifest import file_size, problems
 from .scanning import picture_of

@@ -9,11 +9,11 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from ..catalog import CATALOG
+from ..data import CATALOG
 from ..errors import DataError, first_few, warn
 from ..files import split_name
 from ..published import read_cifar10, read_cifar100, read_mnist, read_tiny_imagenet
-from ..search import NoFilesError
+from ..tables import NoFilesError
 from . import kinds
 from .findings import Issue, Split
 from .folders import Folder, split_order

@@ -7,14 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ..columns import Column, Columns
 from ..errors import DataError
 from ..files import read_lines, split_name
-from ..image_roots import ImageRoot
+from ..labels import Column, Columns
 from ..pixel_tables import read_pixel_table
 from ..samples import NO_LABEL, Samples
-from ..search import NoFilesError
-from ..tables import read_label_table
+from ..tables import ImageRoot, NoFilesError, read_label_table
 from .findings import Split
 from .unread import COCO, annotation_kind
 

@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from tqdm import tqdm
 
 from ..errors import counted
+from ..fast.workers import stopping
 from ..images import nearly_black_warning
-from ..workers import stopping
 from . import checks, kinds
 from .findings import Issue, Item, Split, collect
 from .near_copies import near_duplicates

@@ -9,14 +9,21 @@ import torch
 from torch import Tensor
 
 from ..devices import Device, resolve_device
-from ..items import as_array, classes_of
-from ..samplers import EpochCounter, batch_sizes, rank_and_world_size, whole_number
-from ..seeding import epoch_seeds, torch_rng
+from ..items import as_array
+from ..samplers import (
+    EpochCounter,
+    batch_sizes,
+    epoch_seeds,
+    rank_and_world_size,
+    torch_rng,
+    whole_number,
+)
 from .crops import crops_for
 from .gathering import FilledShare, is_under_accelerate
 from .normalizing import BatchTransform, Normalize, TransformThenNormalize
 from .reading import image_shape, read_blocks
 from .targets import stack_targets
+from .wrappers import classes_of
 
 # Values made in one go: no more than a CPU's shared cache holds, and enough to keep a GPU busy.
 _MOST_ON_CPU, _AT_ONCE_ON_GPU = 2**22, 2**26

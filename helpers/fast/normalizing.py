@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..items import as_array, mean_and_std
-from ..seeding import seeded
+from ..samplers import seeded
 
 BatchTransform = Callable[[Tensor], Tensor]
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.utils.data import DataLoader
 
-from ..workers import end_with_parent, stopping
+from .workers import end_with_parent, stopping
 
 
 def in_parallel(read: Callable[[Any], Any], parts: Any, workers: int) -> Generator[Any]:

@@ -14,10 +14,11 @@ from tqdm import tqdm
 
 from ..datasets import ImageDataset, InMemory, OnDisk
 from ..errors import DataError
-from ..items import AnyImage, channels_first, parts_of, scaled_pixels
+from ..items import AnyImage, channels_first, scaled_pixels
 from .parallel import in_parallel
 from .targets import read_target
 from .transforms import is_random, is_safe_in_parallel
+from .wrappers import parts_of
 
 Shape = Sequence[int]
 Block = tuple[np.ndarray, list[Any]]  # N x H x W x C pixels, and their targets

@@ -12,8 +12,8 @@ from torch.utils.data import TensorDataset
 from torchvision import datasets
 
 from ..datasets import ImageDataset
-from ..items import parts_of, steps_inside, transform_of
-from ..seeding import seeded
+from ..samplers import seeded
+from .wrappers import parts_of, steps_inside, transform_of
 
 _SAFE_DATASETS: Any = [
     ImageDataset,

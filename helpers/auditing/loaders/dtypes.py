@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sized
 
 import numpy as np
 
-from ...items import classes_of
+from ...fast.wrappers import classes_of
 from ..findings import Issue, Kind
 from .epochs import Run
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from torch.utils.data import DataLoader
 
-from ...items import as_array, transform_is_random
+from ...items import as_array
 from ..findings import Issue, Kind
+from ..transforms import transform_is_random
 from .batches import BatchStats
 from .copying import arrays_among, generators_restored, parts_of
 from .epochs import Run, run_epoch, watched

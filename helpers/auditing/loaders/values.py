@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...items import as_array, transform_steps
+from ...items import as_array
 from ..findings import Issue, Kind
+from ..transforms import transform_steps
 from .epochs import Epoch, Run
 
 NOT_FINITE = Kind(
@@ -96,7 +97,7 @@ def _scale(epoch: Epoch) -> Iterator[Issue]:
 
 def _clipping(run: Run) -> Iterator[Issue]:
     epoch = run.first
-    steps = list(transform_steps(run.dataset))
+    steps = transform_steps(run.dataset)
     is_normalised = False
     is_known = bool(steps)  # torchvision's own steps may make many zeros, and rightly so
     for step in steps:

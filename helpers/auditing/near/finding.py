@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from ...workers import stopping
+from ...fast.workers import stopping
 from .judging import NearDuplicate, near_duplicates_among
 from .search import IMAGES_AT_ONCE, Search, pieces
 
