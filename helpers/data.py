@@ -38,7 +38,9 @@ class Published:
         places = [self.folder, f"{self.folder}/{self.folder}"]
         if self.folder == "mnist":  # as torchvision stores it
             places += ["MNIST/raw", "MNIST", "raw"]
-        folders = [parent] * or_itself + [parent / place for place in places]
+        if or_itself:
+            places.insert(0, ".")
+        folders = [parent / place for place in places]
         return min(folders, key=lambda folder: len(self.lacks(folder)))
 
 

@@ -43,7 +43,7 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
         raise NotImplementedError
 
     def _labels(self, index: int) -> tuple[int, ...]:
-        return (self.targets[index],)
+        return (self.targets[index],)  # only Cifar100(labels="both") has two
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -96,6 +96,13 @@ class OnDisk(ImageDataset):
     def _image(self, index: int) -> Image.Image:
         return self._open(index).copy()  # a plain image, which remembers no file
 
+    def _open(self, index: int, unloaded: Image.Image | None = None) -> Image.Image:
+        opened = open_image(self.paths[index], self._mode, unloaded)
+        if not self._has_warned and opened.is_nearly_black:
+            self._has_warned = True
+            warn(nearly_black_warning(self.paths[index]))
+        return opened.image
+
     def _images(self, indices: Sequence[int]) -> list[Image.Image]:
         """For TensorLoader. Do each stage for all the files in turn, which is faster."""
         contents = []
@@ -104,13 +111,6 @@ class OnDisk(ImageDataset):
                 contents.append(file.read())
         unloaded = [Image.open(io.BytesIO(stored)) for stored in contents]
         return list(map(self._open, indices, unloaded))
-
-    def _open(self, index: int, unloaded: Image.Image | None = None) -> Image.Image:
-        opened = open_image(self.paths[index], self._mode, unloaded)
-        if not self._has_warned and opened.is_nearly_black:
-            self._has_warned = True
-            warn(nearly_black_warning(self.paths[index]))
-        return opened.image
 
 
 class Mnist(InMemory):

@@ -85,7 +85,8 @@ def reading(path: Path, hint: str = "Check the path.") -> Iterator[None]:
 
 def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Yield a text file's lines one at a time, since a table of pixels can be gigabytes long."""
-    from bs4.dammit import UnicodeDammit  # here, so that most commands need not wait for it
+    # This tells UTF-8 from UTF-16 and Windows-1252. Imported here, since most commands need none.
+    from bs4.dammit import UnicodeDammit
 
     advice = "Name its encoding with encoding=, such as utf-8, cp1251, gbk or shift_jis."
     with reading(path), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:

@@ -13,7 +13,7 @@ from .files import PathLike
 # Pillow knows these by name, but cannot decode them by itself.
 _NOT_PICTURES = {"BUFR", "EPS", "GRIB", "HDF5", "IPTC", "MPEG", "PALM", "PDF", "WMF"}
 _HEIF_SUFFIXES = (".heic", ".heif")
-_12_BITS = 2**12
+_NEARLY_BLACK = 2**12  # out of 2**16
 
 
 def _image_suffixes() -> frozenset[str]:
@@ -35,7 +35,7 @@ class Opened(NamedTuple):
     @property
     def is_nearly_black(self) -> bool:
         """Say whether a deep file uses so little of its range that 8 bits show almost nothing."""
-        return is_high_bit_depth(self.stored) and 0 < np.asarray(self.stored).max() < _12_BITS
+        return is_high_bit_depth(self.stored) and 0 < np.asarray(self.stored).max() < _NEARLY_BLACK
 
 
 def has_image_suffix(name: str) -> bool:
@@ -63,7 +63,7 @@ def open_image(path: PathLike, mode: str = "RGB", unloaded: Image.Image | None =
             limit = Image.MAX_IMAGE_PIXELS
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError
-            stored.load()
+            stored.load()  # this decodes the pixels, which stay when the file is closed
             ImageOps.exif_transpose(stored, in_place=True)
         image: Image.Image = stored
         if is_high_bit_depth(image):
@@ -98,9 +98,9 @@ def on_white(image: Image.Image) -> Image.Image:
 
 def nearly_black_warning(what: str) -> str:
     return (
-        f"{what} comes out nearly black: its values are below {_12_BITS:,}, and a file of 16 or 32 "
-        "bits is scaled as if they ran to 65,535. Save such images again with their values spread "
-        "over the whole range (12-bit values times 16, 8-bit ones times 257)."
+        f"{what} comes out nearly black: its values are below {_NEARLY_BLACK:,}, and a file of "
+        "16 or 32 bits is scaled as if they ran to 65,535. Save such images again with their "
+        "values spread over the whole range (12-bit values times 16, 8-bit ones times 257)."
     )
 
 

@@ -36,7 +36,7 @@ class Table(NamedTuple):
     width: int
 
     def name_of(self, position: int) -> str:
-        return self.header[position] if self.header else str(position)
+        return self.header[position] if position < len(self.header) else str(position)
 
     def names(self, positions: Iterable[int]) -> str:
         return first_few([quoted(self.header[at]) if self.header else at for at in positions], 12)
@@ -66,26 +66,33 @@ class Table(NamedTuple):
 def label_positions(table: Table) -> list[int]:
     """Return the column of the labels, or the one-hot columns, or none. Or else refuse."""
     columns = table.columns
-    if not table.header:
-        if len(columns) <= 1:
-            return list(columns)
-    else:
+    if not table.header and len(columns) <= 1:
+        return list(columns)
+    if table.header:
         name_of = {at: plain(table.header[at]) for at in columns}
         named = [at for at in columns if LABEL_NAME.fullmatch(name_of[at])]
-        binary = [at for at in columns if all(_bit(cell) in (0, 1) for cell in set(columns[at]))]
-        # A column called label wins over flags such as train and test. It is itself one of the
-        # one-hot columns only beside two more, since one could be its opposite by chance.
-        could_be_one_hot = set(named) <= set(binary) and len(binary) >= (3 if named else 2)
-        if could_be_one_hot and all(_one_hot_labels(table, binary)):
-            return binary
-        if len(named) == 1:
+        one_hot = _one_hot_positions(table, named)
+        if len(named) == 1 and not one_hot:  # the usual case
             return named
+        if one_hot:
+            return one_hot
         if all(ID_NAME.fullmatch(name_of[at]) and _never_repeats(columns[at]) for at in columns):
             return []
     raise DataError(
         f"{table.path}: which column has the labels? Give label_column= one of "
         f"{table.names(columns)}, or several if they are one-hot. For none, give label_column=[]."
     )
+
+
+def _one_hot_positions(table: Table, named: list[int]) -> list[int]:
+    """Return the columns of 0s and 1s, if they have exactly one 1 in every row."""
+    binary = [
+        at for at, cells in table.columns.items() if all(_bit(one) in (0, 1) for one in set(cells))
+    ]
+    # A column called label wins over flags such as train and test. It is itself one of the
+    # one-hot columns only beside two more, since one could be its opposite by chance.
+    could_be = set(named) <= set(binary) and len(binary) >= (3 if named else 2)
+    return binary if could_be and all(_one_hot_labels(table, binary)) else []
 
 
 @lru_cache
@@ -141,7 +148,7 @@ def is_number(text: str) -> bool:
     return _NUMBER.fullmatch(text) is not None
 
 
-def labelled(
+def number_labels(
     path: Path,
     images: Any,
     lines: Sequence[int],

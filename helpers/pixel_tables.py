@@ -17,8 +17,8 @@ from .labels import (
     Table,
     is_number,
     label_positions,
-    labelled,
     labels_in,
+    number_labels,
     plain,
 )
 from .samples import Samples
@@ -72,7 +72,7 @@ def read_pixel_table(
         images = images.transpose(0, 2, 3, 1)
     if images.ndim == 4 and images.shape[3] == 1:
         images = images[..., 0]
-    return labelled(path, images, lines, labels, classes, description)
+    return number_labels(path, images, lines, labels, classes, description)
 
 
 def _start(path: Path, encoding: str | None) -> tuple[list[str], Row, Iterator[Row]]:

@@ -78,7 +78,11 @@ def _read_class_names(path: Path, key: str) -> list[str]:
     names = _read_pickled_dict(path).get(key)
     if not isinstance(names, list | tuple):
         raise DataError(f"{path} has no list of names under {key!r}. {COPY_AGAIN}")
-    return [name.decode("latin1") if isinstance(name, bytes) else str(name) for name in names]
+    return [_as_text(name) for name in names]
+
+
+def _as_text(name: object) -> str:
+    return name.decode("latin1") if isinstance(name, bytes) else str(name)
 
 
 def _read_batches(
@@ -102,10 +106,11 @@ def _read_batches(
             )
         planes.append(rows.reshape(-1, 3, 32, 32))  # a row has all the red, then green, then blue
         targets += labels  # type: ignore[arg-type]
+    # Lesson 05 joins the batches, and then moves the colours last. One copy does both, which is
+    # faster, if we write them through a view of the result that still has the colours first.
     pixels = np.empty((len(targets), 32, 32, 3), np.uint8)
-    # This is lesson 05's np.concatenate(planes).transpose(0, 2, 3, 1), with one copy fewer: we
-    # write into a view of the result that has the colours first.
-    np.concatenate(planes, out=pixels.transpose(0, 3, 1, 2))
+    colours_first = np.moveaxis(pixels, 3, 1)
+    np.concatenate(planes, out=colours_first)
     return pixels, targets
 
 
@@ -209,14 +214,14 @@ class _Dtype:
 class _Array:
     """Pickle makes an empty one, and then calls ``__setstate__`` with the shape and the bytes."""
 
-    values: NDArray[Any]
+    array: NDArray[Any]
 
     def __init__(self, *placeholders: object) -> None:
         pass
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         shape, dtype, is_fortran, raw = state[-4:]
-        self.values = _from_buffer(raw, dtype, shape, "F" if is_fortran else "C")
+        self.array = _from_buffer(raw, dtype, shape, "F" if is_fortran else "C")
 
 
 def _from_buffer(raw: Any, dtype: _Dtype, shape: Any, order: Any = "C") -> NDArray[Any]:
@@ -240,7 +245,8 @@ class _ArraysOnly(pickle._Unpickler):
         stand_in = _STAND_INS.get(f"{module.replace('numpy._core', 'numpy.core')}.{name}")
         if stand_in is None:
             raise DataError(f"{module}.{name}")
-        return lambda *arguments: stand_in(*arguments)  # a fresh object: a pickle can alter it
+        # A pickle can set attributes on what we return, so it never gets the stand-in itself.
+        return lambda *arguments: stand_in(*arguments)
 
 
 def _read_pickled_dict(path: Path) -> dict[str, Any]:
@@ -248,9 +254,10 @@ def _read_pickled_dict(path: Path) -> dict[str, Any]:
     with reading(path, COPY_AGAIN):
         stream = io.BytesIO(path.read_bytes())
     try:
+        stored = _ArraysOnly(stream, encoding="latin1").load()
         return {
-            os.fsdecode(key): value.values if isinstance(value, _Array) else value
-            for key, value in _ArraysOnly(stream, encoding="latin1").load().items()
+            _as_text(key): value.array if isinstance(value, _Array) else value
+            for key, value in stored.items()
         }
     except DataError as named:
         raise DataError(

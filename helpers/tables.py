@@ -1,7 +1,9 @@
 """Tables and annotation files that name an image file on each row.
 
-Nothing is guessed from how a table looks. Its separator, its column of paths and its images'
-folder are the ones under which its cells name files that exist.
+A table's separator, its column of paths and its images' folder are the ones under which its cells
+name files that exist. Say that train.csv has the row ``a.png,cat``. We cut it at commas, at tabs
+and so on, and look for each cell in each folder nearby. Only one of those tries finds a file,
+train/a.png, so every row is read in that way.
 """
 
 from __future__ import annotations
@@ -26,8 +28,8 @@ from .labels import (
     Table,
     is_number,
     label_positions,
-    labelled,
     labels_in,
+    number_labels,
     plain,
 )
 from .samples import Samples
@@ -56,9 +58,9 @@ def read_label_table(
 ) -> Samples:
     # 1. Find the separator, the header, the column of paths and the images' folder.
     lines = list(read_lines(path, encoding))
-    roots = _roots_near(path) if image_dir is None else [[ImageRoot(image_dir, is_deep=True)]]
+    root_groups = _folders_to_try(path, image_dir)
     given_names = {plain(name) for name in (path_column, label_column) if isinstance(name, str)}
-    reading, header = _search(path, lines, roots, path_column, given_names)
+    reading, header = _search(path, lines, root_groups, path_column, given_names)
 
     # 2. Read every row in that way, and find its file.
     header_line, column_names = header or (0, [])
@@ -76,7 +78,7 @@ def read_label_table(
         f"the table {path}: file names in column {table.names([reading.column])}, {source}; "
         f"images in {reading.root.path}"
     )
-    samples = labelled(path, paths, line_numbers, labels, classes, description)
+    samples = number_labels(path, paths, line_numbers, labels, classes, description)
     samples.errors = errors + samples.errors
     _note_files_with_two_labels(path, samples)
     return samples
@@ -103,6 +105,65 @@ class Reading(NamedTuple):
         return self.has_extensions, self.file_count, rows_with_a_file
 
 
+def _folders_to_try(table: Path, image_dir: Path | None) -> list[list[ImageRoot]]:
+    """Return them in groups, nearest first: for train.csv, its own folder, train/, and the rest."""
+    if image_dir is not None:
+        return [[ImageRoot(image_dir, is_deep=True)]]
+    name = table.name.partition(".")[0]
+    others = [
+        folder
+        for folder in sorted(table.parent.glob("[!.]*"))
+        if folder.is_dir() and not _are_two_splits(name, folder.name)
+    ]
+    groups = [[table.parent], [table.parent / name], [*others, Path.cwd()]]
+    return [[ImageRoot(folder) for folder in group] for group in groups]
+
+
+def _search(
+    path: Path,
+    lines: list[str],
+    root_groups: list[list[ImageRoot]],
+    path_column: Column | None,
+    given_names: set[str],
+) -> tuple[Reading, Row | None]:
+    """Return the one reading that fits, and the header. Or else refuse."""
+    first_rows = {
+        separator: list(islice(_rows_of(path, lines, separator), ROWS_TO_SEARCH))
+        for separator in SEPARATORS + SPACES
+    }
+    readings: list[Reading] = []
+    for group in root_groups:
+        for root in group:
+            readings += _readings(first_rows, root)
+        if any(one.has_extensions and all(one.files[1:]) for one in readings):
+            break  # every row has its file, but for row 0, which may be the header
+    if not readings:
+        raise NoFilesError(
+            f"{path} is not a table of images: no cell names a file in or near "
+            f"{root_groups[0][0].path}. If the images are elsewhere, give their folder as "
+            "image_dir=. Unpack an archive, and save a workbook, JSON or a web page's table as "
+            "CSV. For rows of pixels, use CsvPixels."
+        )
+
+    # The reading that finds the most files settles the separator and the header.
+    fullest = max(readings, key=Reading.score)
+    rows = first_rows[fullest.separator]
+    header = _header(path, rows, fullest, given_names)
+    width = max(len(row.cells) for row in rows)
+    table = Table(path, header.cells if header else [], {}, width)  # its cells come in step 2
+
+    # The column and the folder must have no rival.
+    if path_column is None:  # any but the labels': the label 1 may name 1.png by chance
+        columns = [at for at in range(width) if not LABEL_NAME.fullmatch(plain(table.name_of(at)))]
+    else:
+        columns = [table.position_of(path_column, "path_column")]
+    rivals = [one for one in readings if one.separator == fullest.separator]
+    rivals = [one for one in rivals if one.column in columns]
+    if not rivals:
+        raise DataError(f"{path}: give path_column= as {table.names([fullest.column])}.")
+    return _choose_reading(table, rivals, root_groups), header
+
+
 def _rows_of(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
     if separator != SPACES:
         for line, cells in read_rows(path, lines, separator):
@@ -114,47 +175,7 @@ def _rows_of(path: Path, lines: list[str], separator: str) -> Iterator[Row]:
             yield Row(line, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells])
 
 
-def _search(
-    path: Path,
-    lines: list[str],
-    roots: list[list[ImageRoot]],
-    path_column: Column | None,
-    given_names: set[str],
-) -> tuple[Reading, Row | None]:
-    """Return the one reading that fits, and the header. Or else refuse."""
-    starts = {
-        separator: list(islice(_rows_of(path, lines, separator), ROWS_TO_SEARCH))
-        for separator in SEPARATORS + SPACES
-    }
-    readings: list[Reading] = []
-    for group in roots:  # the nearest folders come first
-        readings += [reading for root in group for reading in _readings(starts, root)]
-        if any(one.has_extensions and all(one.files[1:]) for one in readings):
-            break  # every row has its file, but for row 0, which may be the header
-    if not readings:
-        raise NoFilesError(
-            f"{path} is not a table of images: no cell names a file in or near {roots[0][0].path}. "
-            "If the images are elsewhere, give their folder as image_dir=. Unpack an archive, and "
-            "save a workbook, JSON or a web page's table as CSV. For rows of pixels, use CsvPixels."
-        )
-
-    best = max(readings, key=Reading.score)
-    rows = starts[best.separator]
-    header = _header(path, rows, best, given_names)
-    table = Table(path, header.cells if header else [], {}, max(len(row.cells) for row in rows))
-    readings = [one for one in readings if one.separator == best.separator]
-    if path_column is not None:
-        column = table.position_of(path_column, "path_column")
-        readings = [one for one in readings if one.column == column]
-    else:
-        labels = [at for at, name in enumerate(table.header) if LABEL_NAME.fullmatch(plain(name))]
-        readings = [one for one in readings if one.column not in labels]
-    if not readings:
-        raise DataError(f"{path}: give path_column= as {table.names([best.column])}.")
-    return _the_one(table, readings, roots), header
-
-
-def _readings(starts: dict[str, list[Row]], root: ImageRoot) -> Iterator[Reading]:
+def _readings(first_rows: dict[str, list[Row]], root: ImageRoot) -> Iterator[Reading]:
     """Try each separator and each column, and yield those that name a file in this folder."""
 
     @cache
@@ -162,7 +183,7 @@ def _readings(starts: dict[str, list[Row]], root: ImageRoot) -> Iterator[Reading
         is_column_name = _PATH_NAME.fullmatch(cell.lower())  # even if there is an image.png
         return "" if is_column_name else min(root.find(cell), default="")
 
-    for separator, rows in starts.items():
+    for separator, rows in first_rows.items():
         for column, cells in enumerate(zip_longest(*(row.cells for row in rows), fillvalue="")):
             files = tuple(map(file_of, cells))
             if any(files):
@@ -171,8 +192,9 @@ def _readings(starts: dict[str, list[Row]], root: ImageRoot) -> Iterator[Reading
 
 
 def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]) -> Row | None:
-    """The header is the row before the first file, leaving aside rows whose files are missing."""
+    """Of the rows above the first file, return the last with a usual column name, or the last."""
     first_file = next(at for at, file in enumerate(reading.files) if file)
+    # A row with a name like a.png is no header, but an image that is missing.
     above = [row for row in rows[:first_file] if not any(map(has_image_suffix, row.cells))]
     for row in reversed(above):
         for name in map(plain, row.cells):
@@ -186,14 +208,23 @@ def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]
     return above[-1]
 
 
-def _the_one(table: Table, readings: Sequence[Reading], roots: list[list[ImageRoot]]) -> Reading:
-    """A reading fits if it finds half as many files as the best one does."""
+def _choose_reading(
+    table: Table, readings: list[Reading], root_groups: list[list[ImageRoot]]
+) -> Reading:
+    """Set aside the readings that are clearly worse, and refuse if more than one is left."""
     best = max(readings, key=Reading.score)
-    fits = [one for one in readings if one.has_extensions == best.has_extensions]
-    fits = [one for one in fits if one.file_count >= best.file_count / 2]
-    nearest = next(group for group in roots if any(one.root in group for one in fits))
-    # Two ways to name the same files are no conflict.
-    fits = list({one.files: one for one in fits if one.root in nearest}.values())
+    # Clearly worse: it has no extensions where the best has, or finds under half as many files.
+    good = [
+        one
+        for one in readings
+        if one.has_extensions == best.has_extensions and one.file_count >= best.file_count / 2
+    ]
+    # The nearest folders win even if they lack some files, which step 2 then reports. A farther
+    # one that has every name may hold the masks.
+    nearest = next(group for group in root_groups if any(one.root in group for one in good))
+    by_files = {one.files: one for one in good if one.root in nearest}
+    fits = list(by_files.values())  # two ways to name the same files count as one
+
     columns = sorted({one.column for one in fits})
     if len(columns) > 1:
         raise DataError(
@@ -314,23 +345,23 @@ class ImageRoot:
         self._below = _by_name(walk(path).files) if is_deep else {}
 
     def find(self, cell: str) -> list[str]:
-        """Return every file that fits. The cell may have either slash, and no extension."""
-        start, slash, name = cell.replace("\\", "/").rpartition("/")
-        start, name = start + slash, unicodedata.normalize("NFC", name)
-        if start not in self._listings:
-            self._listings[start] = _by_name(_files_in(self.path_of(start)))
-        if found := self._listings[start].get(name):
+        """Return every file that fits: for ``a.png``, ``.\\a.png`` or ``a``, the root's a.png."""
+        before, slash, name = cell.replace("\\", "/").rpartition("/")
+        subfolder, name = before + slash, unicodedata.normalize("NFC", name)
+        if subfolder not in self._listings:  # list it once, and not for each of a million rows
+            self._listings[subfolder] = _by_name(_files_in(self.path_of(subfolder)))
+        if found := self._listings[subfolder].get(name):
             return found
         if os.path.isfile(self.path_of(cell)):  # on Windows and macOS, in another case
             return [self.path_of(cell)]
-        return self._moved(start, name)
+        return self._moved(subfolder, name)
 
     def path_of(self, cell: str) -> str:
         return os.path.normpath(os.path.join(self.path, cell.replace("\\", "/")))
 
-    def _moved(self, start: str, name: str) -> list[str]:
+    def _moved(self, subfolder: str, name: str) -> list[str]:
         """Of the files with that name, return those whose folders agree most with the cell's."""
-        listed = Path(start).parts[::-1]
+        listed = Path(subfolder).parts[::-1]
         by_agreement = defaultdict(list)
         for path in self._below.get(name, []):
             folder = Path(path).parent
@@ -343,18 +374,6 @@ class ImageRoot:
             ):
                 by_agreement[agreement].append(path)
         return by_agreement[max(by_agreement, default=0)]
-
-
-def _roots_near(table: Path) -> list[list[ImageRoot]]:
-    """Return the folders to try, in groups. Among those that fit as well, the first group wins."""
-    name = table.name.partition(".")[0]
-    others = [
-        folder
-        for folder in sorted(table.parent.glob("[!.]*"))
-        if folder.is_dir() and not _are_two_splits(name, folder.name)
-    ]
-    groups = [[table.parent], [table.parent / name], [*others, Path.cwd()]]
-    return [[ImageRoot(folder) for folder in group] for group in groups]
 
 
 def _are_two_splits(first: str, second: str) -> bool:
