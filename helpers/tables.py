@@ -108,7 +108,7 @@ class Reading(NamedTuple):
 def _folders_to_try(table: Path, image_dir: Path | None) -> list[list[ImageRoot]]:
     """Return them in groups, nearest first: for train.csv, its own folder, train/, and the rest."""
     if image_dir is not None:
-        return [[ImageRoot(image_dir, is_deep=True)]]
+        return [[ImageRoot(image_dir, recursive=True)]]
     name = table.name.partition(".")[0]
     others = [
         folder
@@ -336,13 +336,13 @@ def _note_files_with_two_labels(path: Path, samples: Samples) -> None:
 class ImageRoot:
     """A folder that a table's paths may start from.
 
-    With ``is_deep``, a name that is not found there is also sought anywhere below it.
+    With ``recursive``, a name that is not found there is also sought anywhere below it.
     """
 
-    def __init__(self, path: Path, is_deep: bool = False) -> None:
+    def __init__(self, path: Path, recursive: bool = False) -> None:
         self.path = path
         self._listings: dict[str, dict[str, list[str]]] = {}
-        self._below = _by_name(walk(path).files) if is_deep else {}
+        self._below = _by_name(walk(path).files) if recursive else {}
 
     def find(self, cell: str) -> list[str]:
         """Return every file that fits: for ``a.png``, ``.\\a.png`` or ``a``, the root's a.png."""

@@ -113,3 +113,9 @@ def test_cifar_100_labels():
 def test_a_wrong_argument_is_named(make, args, message):
     with pytest.raises(ValueError, match=message):
         make(**args)
+
+
+@pytest.mark.parametrize("make", PUBLISHED)
+def test_an_unknown_split_is_refused(make):
+    with pytest.raises(ValueError, match="split.*'training'"):
+        make(split="training")

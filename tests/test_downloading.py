@@ -216,6 +216,13 @@ def test_a_file_placed_by_hand_is_used(publish, server, home):
     assert (download("cifar100") / "meta").is_file() and not server.requests
 
 
+def test_a_damaged_file_placed_by_hand_gives_way_to_a_mirror(publish, home):
+    publish("cifar100")
+    home.mkdir()
+    (home / CIFAR).write_bytes(b"cut off")
+    assert contents(download("cifar100")) == contents(SAMPLES / "cifar-100-python")
+
+
 def test_a_partial_copy_is_completed_and_not_harmed(publish, home):
     publish("cifar100")
     (home / "cifar-100-python").mkdir(parents=True)

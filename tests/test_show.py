@@ -115,3 +115,13 @@ def test_mistakes_are_named_and_leave_no_figure(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+def test_sixteen_bits_are_scaled_by_their_own_range():
+    imshow(np.array([[0, 13107, 65535]], np.uint16))
+    assert drawn() == pytest.approx(np.array([[0, 0.2, 1]]))
+
+
+def test_labels_need_no_classes():
+    show_batch([FLOATS] * 3, [torch.tensor(7), 0.12345, "cat"])
+    assert titles() == ["7", "0.123", "cat"]

@@ -78,7 +78,7 @@ def _read_coco(path: Path, below: Path) -> Samples:
         raise DataError(
             f"{path} does not list its images as COCO does. Give their folder."
         ) from None
-    root = ImageRoot(below, is_deep=True)
+    root = ImageRoot(below, recursive=True)
     paths = [min(root.find(name), default=root.path_of(name)) for name in names]
     description = f"the images that {path} lists, below {below}"
     return Samples(paths, [NO_LABEL] * len(paths), [], description)

@@ -313,3 +313,19 @@ def test_clutter_is_a_note(tmp_path, capsys):
     save(tmp_path, {"a/1.png": 1, "a/._1.png": 1, ".ipynb_checkpoints/1.png": 1})
     assert main(["audit", str(tmp_path)]) == 0
     assert "would take for data: 2" in capsys.readouterr().out
+
+
+def test_labels_are_checked_after_the_target_transform(tmp_path):
+    save(tmp_path, {"a/1.png": 1, "b/2.png": 2})
+    shifted = ImageFolder(tmp_path, target_transform=lambda label: label + 1)
+    assert counts(audit({"train": shifted}).findings) == {"bad-label": 1}
+
+
+def test_images_with_no_label_are_counted():
+    report = audit({"train": [(picture(1), 0)], "test": [picture(2), (picture(3), -1)]})
+    assert report.findings == [] and counts(report.notes)["unlabelled"] == 2
+
+
+def test_a_grey_image_and_its_colour_copy_are_identical():
+    grey = picture(1, (8, 8))
+    assert counts(exact({"train": [grey], "val": [grey.convert("RGB")]}).findings) == {"leak": 1}

@@ -148,6 +148,11 @@ LAYOUTS = {
         [("data", 2, 2)],
         {"skipped": 1},
     ),
+    "a table of under half the images": (
+        classes_in(".") | images("cat/2.png") | {"labels.csv": "cat/1.png,sick"},
+        [("data", 3, 2)],
+        {"skipped": 1},
+    ),
     "a workbook": (
         images("images/1.png") | {"labels.xlsx": b"PK"},
         [("data", 1, 0)],
@@ -344,3 +349,15 @@ def test_checkpoint_copies_are_clutter_and_no_duplicates(tmp_path):
     assert report.findings == []
     assert "1-checkpoint.png" in {note.kind: note.message for note in report.notes}["clutter"]
     assert ".ipynb_checkpoints" in audited(tmp_path).messages["clutter"]
+
+
+def test_two_paths_of_one_name_stay_apart(tmp_path):
+    write(tmp_path, {"old/photos/1.png": 1, "new/photos/1.png": 1})
+    result = audited(tmp_path / "old/photos", tmp_path / "new/photos")
+    assert len({name for name, *_ in result.splits}) == 2 and result.findings == {"leak": 1}
+
+
+def test_a_folder_of_several_published_sets_is_refused(copy_sample, tmp_path):
+    mnist, _ = copy_sample("mnist"), copy_sample("cifar-100-python")
+    assert "mnist, cifar100" in audited(tmp_path).error
+    assert [name for name, *_ in audited(mnist, "--exact-only").splits] == ["train", "test"]

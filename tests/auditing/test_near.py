@@ -88,7 +88,7 @@ def test_one_outline_with_other_creases_is_no_copy():
     def hand(seed):
         outline = np.asarray(scene(0, (192, 192)), float)
         creases = np.asarray(picture([seed, 1], (40, 40, 3)).resize((192, 192)), float) - 128
-        return Image.fromarray((outline + 0.35 * creases).clip(0, 255).astype(np.uint8))
+        return Image.fromarray((outline + 0.15 * creases).clip(0, 255).astype(np.uint8))
 
     report = audit({"train": [hand(1), hand(2)], "val": [hand(3), recompressed(hand(2))]})
     assert pairs(report) == [[("val", 1), ("train", 1)]]

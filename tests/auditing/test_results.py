@@ -1,5 +1,6 @@
 """What a report hands back: the table, the JSON's items, the CSV and the page."""
 
+import base64
 import csv
 import io
 import json
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 import torch
 from bs4 import BeautifulSoup
+from PIL import Image
 from torch.utils.data import DataLoader, Subset, TensorDataset
 from torchvision.datasets import ImageFolder
 
@@ -140,6 +142,19 @@ def test_the_page_names_every_image_even_when_it_cannot_draw_them_all(monkeypatc
         False,
         False,
     ]
+
+
+def test_the_page_holds_each_picture_shrunk():
+    large = picture(1, (640, 1280, 3))
+    page = BeautifulSoup(as_page(audit({"train": [large], "val": [large]})), "html.parser")
+    stored = base64.b64decode(page.img["src"].partition(",")[2])
+    assert Image.open(io.BytesIO(stored)).size == (640, 320)
+
+
+def test_the_screen_has_a_few_examples_and_the_message_has_all():
+    report = many_leaks(30)
+    assert "item 0" in str(report) and "item 29" not in str(report)
+    assert "item 29" in report.findings[0].message
 
 
 @pytest.mark.slow

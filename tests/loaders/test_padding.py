@@ -142,3 +142,9 @@ def test_torchs_pinning_reaches_every_tensor(monkeypatch):
 def test_mistakes_name_the_feature(act, error, message):
     with pytest.raises(error, match=message):
         act()
+
+
+def test_a_float_fill_does_not_round_large_ids():
+    ids = np.array([2**60 + 1])
+    batch = pad_collate({"ids": "int"}, {"ids": 0.0})([(ids,), (np.array([1, 2]),)])
+    assert batch["ids"].tolist() == [[2**60 + 1, 0], [1, 2]]

@@ -162,3 +162,8 @@ def test_set_epoch_gives_that_epochs_order_and_holds(persistent):
         told.set_epoch(number)
         assert epoch(told)[1].tolist() == epoch(told)[1].tolist() == orders[number]
     assert told.batch_size == 250
+
+
+def test_a_collate_functions_dict_moves_to_the_device():
+    _, test = load_cifar_10(4, "meta", collate_fn=lambda items: {"first": items[0][0]})
+    assert next(iter(test))["first"].is_meta

@@ -78,3 +78,10 @@ def test_dim_images_warn_once_and_the_advice_works(dtype, top, factor, tmp_path)
     assert len(caught) == 1
     Image.fromarray(values * factor).save(path)
     assert dataset[0][0].getextrema() == (0, 255)
+
+
+@pytest.mark.parametrize("value", [np.float32(0.5), np.int32(-1), np.int32(65536)])
+def test_values_with_no_fixed_range_are_refused(value, tmp_path):
+    Image.fromarray(np.full((2, 2), value)).save(tmp_path / "deep.tif")
+    with pytest.raises(DataError, match="deep.tif"):
+        dataset_of(tmp_path / "deep.tif")[0]

@@ -84,3 +84,8 @@ def test_a_wrong_shape_or_no_rows_is_refused(read):
         read("7,0,0,0,0\n", (3, 3))
     with pytest.raises(DataError, match="pixels.csv"):
         read("label,p0,p1,p2,p3\n")
+
+
+def test_a_short_cell_of_pixels_is_named_by_its_line(read):
+    with pytest.raises(DataError, match="line 3"):
+        read("label,pixels\n7,0 10 20 255\n3,1 2 3\n")

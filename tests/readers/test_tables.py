@@ -67,9 +67,27 @@ def test_the_same_items(content, reader, read):
     assert named(read(content, reader)) == RIGHT
 
 
-def test_a_one_hot_cell_that_is_no_bit_is_refused(read):
+@pytest.mark.parametrize("cells", ["NA,0", "NA,1", "1,1"])
+def test_a_row_that_is_not_one_hot_is_refused(cells, read):
     with pytest.raises(DataError, match="line 3"):
-        read("file,cat,dog\na.png,0,1\n007.png,NA,0\n", label_column=["cat", "dog"])
+        read(f"file,cat,dog\na.png,0,1\n007.png,{cells}\n", label_column=["cat", "dog"])
+
+
+def test_one_hot_columns_need_names_of_their_own(read):
+    with pytest.raises(DataError, match="table.csv"):
+        read("file,cat,cat\na.png,0,1\n007.png,1,0\n")
+
+
+@pytest.mark.parametrize("argument", ["path_column", "label_column"])
+def test_a_column_that_cannot_serve_is_refused(argument, read):
+    for column in ("breed", 3, -3, "label" if argument == "path_column" else "file"):
+        with pytest.raises(DataError, match=f"{argument}="):
+            read(CLEAN, **{argument: column})
+
+
+def test_an_annotation_file_needs_labels(read):
+    with pytest.raises(DataError, match="list.txt"):
+        read("a.png\n007.png\n", AnnotatedImages, "list.txt")
 
 
 def test_gzip_is_known_by_its_extension(read):
@@ -132,11 +150,12 @@ def test_a_refusal_names_the_argument_that_settles_it(content, argument, value, 
     assert audited(table, option, *values).splits == [("table", 3, 2)]
 
 
-def test_row_numbers_are_labels_only_when_asked(read):
-    table = "0,a.png\n1,é b.png\n2,007.png\n"
+@pytest.mark.parametrize("numbers", [[0, 1, 2], [1, 2, 3]])
+def test_row_numbers_are_labels_only_when_asked(numbers, read):
+    table = "{},a.png\n{},é b.png\n{},007.png\n".format(*numbers)
     with pytest.raises(DataError, match=r"label_column=0.*label_column=\[\]"):
         read(table)
-    assert read(table, label_column=0).targets == [0, 1, 2]
+    assert read(table, label_column=0).targets == numbers
     assert read(table, label_column=[]).targets == [-1] * 3
 
 
@@ -156,6 +175,7 @@ def test_a_later_split_needs_the_training_classes(name, read):
         (CLEAN.replace("dog", "big, old"), 3),
         (CLEAN.replace("é b", "gone"), 3),
         (CLEAN + "a.png,dog\n", 5),  # as in a table of boxes
+        ('file,label,note\na.png,cat,"old\n007.png,dog,new"\n', 2),  # a quote swallows a row
         ("gone.png,cat\n" + ROWS, 1),
         ("a.png cat\n\n007.png\n", 3),
         ("a.png 1 10 20\n", 1),
@@ -186,6 +206,13 @@ def test_what_is_no_table_of_images_gets_a_short_printable_error(content, read):
 def test_a_folder_beside_the_table_is_found(folder, tmp_path):
     write(tmp_path, {f"{folder}/x.png": 1, "table.csv": "x.png,0"})
     assert CsvImages(tmp_path / "table.csv").paths == [str(tmp_path / folder / "x.png")]
+
+
+def test_a_farther_folder_never_stands_in_for_one_that_lacks_a_file(tmp_path):
+    write(tmp_path, "train/a.png train/b.png masks/a.png masks/b.png masks/c.png")
+    write(tmp_path, {"train.csv": "a.png,0\nb.png,1\nc.png,0"})
+    with pytest.raises(DataError, match="line 3.*image_dir="):
+        CsvImages(tmp_path / "train.csv")
 
 
 def test_the_working_directory_never_silently_stands_in(tmp_path, monkeypatch):

@@ -112,3 +112,11 @@ def test_an_added_class_counts(root):
         file.write("n07753592")
     train = TinyImageNet(root)
     assert train.classes[10:] == ["banana"] and train.targets.count(10) == 20
+
+
+@pytest.mark.parametrize(("wnid", "file"), [(LEMON, "wnids.txt"), ("n00000000", "words.txt")])
+def test_an_id_that_is_repeated_or_has_no_name_is_refused(wnid, file, root):
+    with (root / "wnids.txt").open("a") as wnids:
+        wnids.write(wnid)
+    with pytest.raises(DataError, match=f"{file}.*{wnid}"):
+        TinyImageNet(root, "val")
