@@ -64,9 +64,8 @@ def read_label_table(
 
     # 2. Read every row in that way, and find its file.
     header_line, column_names = header or (0, [])
-    rows = [row for row in _rows_of(path, lines, reading.separator) if row.line > header_line]
-    line_numbers = [row.line for row in rows]
-    table = _by_column(path, column_names, rows)
+    rows = (row for row in _rows_of(path, lines, reading.separator) if row.line > header_line)
+    table, line_numbers = _by_column(path, column_names, rows)
     path_cells = table.columns.pop(reading.column)  # the labels are among the columns that are left
     paths, errors = _find_files(path, line_numbers, path_cells, reading.root)
     _refuse_what_is_no_label(table, line_numbers, reading, label_column)
@@ -243,20 +242,26 @@ def _choose_reading(
 # Step 2: the rows.
 
 
-def _by_column(path: Path, header: list[str], rows: list[Row]) -> Table:
-    columns: dict[int, Sequence[str]] = {}
-    width = max(len(row.cells) for row in rows)
-    for at, name in zip_longest(range(max(width, len(header))), header):
-        cells = [row.cells[at] if at < len(row.cells) else "" for row in rows]
-        if header and name is None and any(cells):
-            line = next(row.line for row, cell in zip(rows, cells, strict=True) if cell)
+def _by_column(path: Path, header: list[str], rows: Iterable[Row]) -> tuple[Table, list[int]]:
+    """Return the columns that have a name or a value, and each row's line."""
+    columns: list[list[str]] = [[] for _ in header]
+    line_numbers: list[int] = []
+    for line, cells in rows:
+        if header and any(cells[len(header) :]):
             raise DataError(
                 f"{path}, line {line} has more cells than the header. Put quotes around a cell "
                 "that holds the separator."
             )
-        if name or any(cells):
-            columns[at] = cells
-    return Table(path, header, columns, max(columns) + 1)
+        while len(columns) < len(cells):
+            columns.append([""] * len(line_numbers))
+        for at, column in enumerate(columns):
+            column.append(cells[at] if at < len(cells) else "")
+        line_numbers.append(line)
+    named = [at for at, name in enumerate(header) if name]
+    in_use: dict[int, Sequence[str]] = {
+        at: column for at, column in enumerate(columns) if at in named or any(column)
+    }
+    return Table(path, header, in_use, max(in_use) + 1), line_numbers
 
 
 def _find_files(
