@@ -55,7 +55,9 @@ def read_blocks(dataset: Any, shape: Shape, workers: int | None) -> Iterator[Blo
         workers = torch.get_num_threads() if is_safe_in_parallel(dataset) else 0
     # Enough to be worth sending from a worker, and few enough to keep the progress bar moving.
     parts = _split(range(count), min(step, 128))
-    blocks = in_parallel(partial(_try_block, dataset, shape), parts, workers)
+    blocks = in_parallel(
+        partial(_try_block, dataset, shape), parts, workers, len(parts[0]) * math.prod(shape)
+    )
     pixels = []
     targets: list[Any] = []
     with closing(blocks), tqdm(None, "Decoding", count, leave=False, unit="image", delay=2) as bar:

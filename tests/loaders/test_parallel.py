@@ -43,6 +43,13 @@ def test_records_in_one_open_file_come_as_they_are_stored(tmp_path, monkeypatch)
     torch.testing.assert_close(images, pixels / 255)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # forking a threaded process
+def test_blocks_from_several_workers_stay_whole_and_in_order():
+    dataset = noise(5000)
+    images, _ = epoch(TensorLoader(dataset, 1000, device="cpu", num_workers=2))
+    torch.testing.assert_close(images, dataset.tensors[0] / 255)
+
+
 def folder(kind=ImageFolder, **args):
     return kind(locate("tiny-imagenet") / "train", **args)
 
@@ -65,9 +72,9 @@ def folder(kind=ImageFolder, **args):
 def test_only_known_code_runs_in_parallel_unasked(make, num_workers, expected, monkeypatch):
     asked, in_parallel = [], reading.in_parallel
 
-    def watched(read, parts, workers):
+    def watched(read, parts, workers, most_bytes):
         asked.append(workers)
-        return in_parallel(read, parts, 0)
+        return in_parallel(read, parts, 0, most_bytes)
 
     monkeypatch.setattr(torch, "get_num_threads", lambda: 4)
     monkeypatch.setattr(reading, "in_parallel", watched)
