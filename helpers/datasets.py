@@ -55,7 +55,7 @@ class ImageDataset(Dataset[tuple[Any, ...]]):
             image = self.transform(image)
         if self.target_transform is not None:
             labels = tuple(self.target_transform(label) for label in labels)
-        return image, *labels
+        return image, *labels  # usually (image, label)
 
     def __repr__(self) -> str:
         facts = [counted(len(self), "image"), counted(len(self.classes), "class")]

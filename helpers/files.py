@@ -71,7 +71,7 @@ def _is_clutter(name: str) -> bool:
 
 
 @contextmanager
-def reading(path: Path, hint: str = "Check the path.") -> Iterator[None]:
+def explaining_errors(path: Path, hint: str = "Check the path.") -> Iterator[None]:
     """Turn the system's errors into ours. ``hint`` is what to do if the file is not there."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -89,7 +89,7 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     from bs4.dammit import UnicodeDammit
 
     advice = "Name its encoding with encoding=, such as utf-8, cp1251, gbk or shift_jis."
-    with reading(path), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+    with explaining_errors(path), (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
         guess = (
             encoding
             or UnicodeDammit(

@@ -50,7 +50,7 @@ def is_high_bit_depth(image: Image.Image) -> bool:
 def open_image(path: PathLike, mode: str = "RGB", unloaded: Image.Image | None = None) -> Opened:
     """Decode a file as a person sees it: upright, 8 bits deep, on white, and in ``mode``.
 
-    The picture is the result's ``.image``. Give ``unloaded`` if you have called ``Image.open``.
+    The picture is the result's ``.image``. ``unloaded`` is for those who called ``Image.open``.
     """
     is_heif = os.fspath(path).lower().endswith(_HEIF_SUFFIXES)
     if is_heif:
@@ -59,7 +59,8 @@ def open_image(path: PathLike, mode: str = "RGB", unloaded: Image.Image | None =
 
             pillow_heif.register_heif_opener()
     try:
-        with unloaded or Image.open(path) as stored:
+        stored = unloaded or Image.open(path)  # which reads only the header
+        with stored:
             limit = Image.MAX_IMAGE_PIXELS
             if limit and stored.width * stored.height > limit:
                 raise Image.DecompressionBombError

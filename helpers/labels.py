@@ -15,7 +15,9 @@ from .samples import NO_LABEL, Samples
 Column = str | int
 Columns = Column | Sequence[Column] | None
 
+# Column names, as ``plain`` spells them: label, class, classlabel, target, categoryid and so on.
 LABEL_NAME = re.compile(r"(class)?(labels?|class|target|category)(name|id)?")
+# Those that hold no labels: no name at all, id, imageid, index, url, filename and so on.
 ID_NAME = re.compile(r"|.*id|index|idx|unnamed\d+|no|nr|row|number|.*url|.*name|caption|text")
 MAX_CLASSES = 1_000_000
 _NUMBER = re.compile(r"[+-]?[\d.,]*\d([eE][+-]?\d+)?")

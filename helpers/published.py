@@ -20,7 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import DataError, first_few, warn
-from .files import read_lines, reading, walk
+from .files import explaining_errors, read_lines, walk
 from .images import has_image_suffix
 from .samples import NO_LABEL, Samples
 
@@ -45,7 +45,7 @@ def _read_idx(folder: Path, name: str, dimensions: int) -> NDArray[np.uint8]:
     dotted = name.replace("-idx", ".idx")
     paths = [folder / spelling for spelling in (name, dotted, f"{dotted}.gz")]
     path = next(filter(Path.is_file, paths), folder / f"{name}.gz")
-    with reading(path, COPY_AGAIN):
+    with explaining_errors(path, COPY_AGAIN):
         stored = path.read_bytes()
     try:
         if not stored.startswith(b"\0\0"):  # as every IDX file does, until it is compressed
@@ -106,11 +106,10 @@ def _read_batches(
             )
         planes.append(rows.reshape(-1, 3, 32, 32))  # a row has all the red, then green, then blue
         targets += labels  # type: ignore[arg-type]
-    # Lesson 05 joins the batches, and then moves the colours last. One copy does both, which is
-    # faster, if we write them through a view of the result that still has the colours first.
+    # The result is lesson 05's np.concatenate(planes).transpose(0, 2, 3, 1), with one copy fewer.
     pixels = np.empty((len(targets), 32, 32, 3), np.uint8)
-    colours_first = np.moveaxis(pixels, 3, 1)
-    np.concatenate(planes, out=colours_first)
+    colours_first = np.moveaxis(pixels, 3, 1)  # the same memory, in the order of the planes
+    np.concatenate(planes, out=colours_first)  # which fills pixels
     return pixels, targets
 
 
@@ -251,9 +250,10 @@ class _ArraysOnly(pickle._Unpickler):
 
 def _read_pickled_dict(path: Path) -> dict[str, Any]:
     """Read a dict of arrays and plain values, saved by Python 2 or 3. Its keys become text."""
-    with reading(path, COPY_AGAIN):
+    with explaining_errors(path, COPY_AGAIN):
         stream = io.BytesIO(path.read_bytes())
     try:
+        # This is pickle.load(stream, encoding="latin1"), made safe by the classes above.
         stored = _ArraysOnly(stream, encoding="latin1").load()
         return {
             _as_text(key): value.array if isinstance(value, _Array) else value

@@ -36,6 +36,7 @@ from .samples import Samples
 
 ROWS_TO_SEARCH = 200
 SPACES = " "  # the separator of an annotation file
+# Such as file, filename, imageid or path. The first part rules out an empty name.
 _PATH_NAME = re.compile(r"(?=.)(file|image|img|photo|picture)?(file|name|path|id)?s?")
 _EXTENSION = "|".join(map(re.escape, SUFFIXES))
 # A path and a label may both hold spaces. The path ends at its extension, a tab or the last space.
@@ -100,6 +101,7 @@ class Reading(NamedTuple):
         return len(set(self.files) - {""})
 
     def score(self) -> tuple[bool, int, int]:
+        """Higher is better. Tuples are compared from the left, so extensions count most."""
         rows_with_a_file = sum(map(bool, self.files))
         return self.has_extensions, self.file_count, rows_with_a_file
 
@@ -151,7 +153,7 @@ def _search(
     width = max(len(row.cells) for row in rows)
     table = Table(path, header.cells if header else [], {}, width)  # its cells come in step 2
 
-    # The column and the folder must have no rival.
+    # That is usually all. The rest makes sure that no other column or folder fits too.
     if path_column is None:  # any but the labels': the label 1 may name 1.png by chance
         columns = [at for at in range(width) if not LABEL_NAME.fullmatch(plain(table.name_of(at)))]
     else:
@@ -179,14 +181,18 @@ def _readings(first_rows: dict[str, list[Row]], root: ImageRoot) -> Iterator[Rea
 
     @cache
     def file_of(cell: str) -> str:
+        """Return a file that the cell names, or "". If several fit, step 2 refuses the row."""
         is_column_name = _PATH_NAME.fullmatch(cell.lower())  # even if there is an image.png
         return "" if is_column_name else min(root.find(cell), default="")
 
     for separator, rows in first_rows.items():
-        for column, cells in enumerate(zip_longest(*(row.cells for row in rows), fillvalue="")):
-            files = tuple(map(file_of, cells))
-            if any(files):
-                has_extensions = any(map(has_image_suffix, filter(file_of, cells)))
+        # Turn the rows into columns: ("file", "a.png", ...) and ("label", "cat", ...).
+        columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+        for column, cells in enumerate(columns):
+            files = tuple(file_of(cell) for cell in cells)
+            cells_with_a_file = [cell for cell in cells if file_of(cell)]
+            if cells_with_a_file:
+                has_extensions = any(has_image_suffix(cell) for cell in cells_with_a_file)
                 yield Reading(separator, column, root, files, has_extensions)
 
 
@@ -292,6 +298,7 @@ def _find_files(
 def _refuse_what_is_no_label(
     table: Table, line_numbers: list[int], reading: Reading, label_column: Columns
 ) -> None:
+    """Look in the other columns for an unclosed quote, the numbers of a box, or row numbers."""
     for at, cells in table.columns.items():
         for cell in set(cells):
             words = cell.split()
