@@ -196,6 +196,8 @@ def _by_number(path: str) -> list[str]:
 
 
 # The rest is pickle.load made safe, for CIFAR's files: nothing that they name is run.
+# On a first reading, skip to _read_pickled_dict.
+#
 # The pickle is handed stand-ins, never NumPy's own constructors: those can be made to treat
 # bytes from the file as pointers.
 

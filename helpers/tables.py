@@ -39,6 +39,7 @@ SPACES = " "  # the separator of an annotation file
 # Such as file, filename, imageid or path. The first part rules out an empty name.
 _PATH_NAME = re.compile(r"(?=.)(file|image|img|photo|picture)?(file|name|path|id)?s?")
 _EXTENSION = "|".join(map(re.escape, SUFFIXES))
+# "a.png cat" gives two cells, and "a.png,cat" stays one.
 # A path and a label may both hold spaces. The path ends at its extension, a tab or the last space.
 _PATH_AND_LABEL = re.compile(
     rf'(.*(?:{_EXTENSION})"?)(?:\s+(.*))?|(.*?)\t(.*)|(.*)\s(\S+)|(.*)', re.IGNORECASE
@@ -154,7 +155,7 @@ def _search(
     table = Table(path, header.cells if header else [], {}, width)  # its cells come in step 2
 
     # That is usually all. The rest makes sure that no other column or folder fits too.
-    if path_column is None:  # any but the labels': the label 1 may name 1.png by chance
+    if path_column is None:  # not the column of labels, where 1 may name 1.png by chance
         columns = [at for at in range(width) if not LABEL_NAME.fullmatch(plain(table.name_of(at)))]
     else:
         columns = [table.position_of(path_column, "path_column")]
