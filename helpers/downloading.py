@@ -60,11 +60,11 @@ def download(name: str, *, source: PathLike | None = None) -> Path:
         DataError: No mirror gave a file with the right checksum, or it could not be stored.
     """
     published, home = look_up(name), data_folder()
-    folder = published.best_below(home)
-    if not published.lacks(folder):
-        return folder
     staging = home / f".{name}.partial"
     try:
+        folder = published.best_below(home)
+        if not published.lacks(folder):
+            return folder
         home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / f".{name}.lock"):
             if published.lacks(folder):  # another process may have fetched it meanwhile

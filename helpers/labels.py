@@ -73,11 +73,10 @@ def label_positions(table: Table) -> list[int]:
     if table.header:
         name_of = {at: plain(table.header[at]) for at in columns}
         named = [at for at in columns if LABEL_NAME.fullmatch(name_of[at])]
-        one_hot = _one_hot_positions(table, named)
-        if len(named) == 1 and not one_hot:  # the usual case
-            return named
-        if one_hot:
+        if one_hot := _one_hot_positions(table, named):
             return one_hot
+        if len(named) == 1:  # the usual case
+            return named
         if all(ID_NAME.fullmatch(name_of[at]) and _never_repeats(columns[at]) for at in columns):
             return []
     raise DataError(

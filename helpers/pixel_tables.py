@@ -142,7 +142,7 @@ def _as_bytes(where: str, values: list[str], count: int) -> bytes:
 
 def _label_positions(table: Table, last_varies: bool) -> list[int]:
     """As in other tables; but a first column that is no id may have any name, or none."""
-    name_of = {at: plain(table.header[at]) if table.header else "0" for at in table.columns}
+    name_of = {at: plain(table.name_of(at)) for at in table.columns}
     spare = [at for at, name in name_of.items() if name not in _SPLIT_COLUMNS]
     if spare != [0] or ID_NAME.fullmatch(name_of[0]):
         return label_positions(table) if spare else []

@@ -1,4 +1,4 @@
-"""Which samples make each batch: the epoch, its order, and each rank's share of it.
+"""Which samples make each batch: the epoch, its seeds and order, and each rank's share of it.
 
 Every launcher must share a shuffled loader out exactly once. Lightning leaves a DistributedSampler
 alone. Accelerate takes the loader's batch sampler, and gives its batches to the ranks in turn. So

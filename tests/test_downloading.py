@@ -304,6 +304,15 @@ def test_a_data_folder_that_cannot_be_written_is_named(home, tmp_path):
         download("mnist", source=tmp_path)
 
 
+def test_a_data_folder_that_cannot_be_searched_is_named(home, tmp_path, monkeypatch):
+    def refusing(*args):  # permissions would not stop an administrator
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(Path, "glob", refusing)
+    with pytest.raises(DataError, match="HELPERS_DATA"):
+        download("mnist", source=tmp_path)
+
+
 def test_the_command(publish, server, home, capsys):
     publish("mnist")
     publish("cifar100")

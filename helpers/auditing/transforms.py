@@ -43,7 +43,9 @@ def transform_steps(dataset: Any) -> list[Any]:
 def _plain_steps(step: Any) -> list[Any]:
     if "Choice" in type(step).__name__:  # its steps never follow one another
         return []
-    return [plain for inner in steps_inside(step) for plain in _plain_steps(inner)] or [step]
+    if inside := steps_inside(step):
+        return [plain for inner in inside for plain in _plain_steps(inner)]
+    return [step]
 
 
 def transform_is_random(dataset: Any) -> bool:

@@ -68,6 +68,10 @@ class ByHand:
             yield data.default_collate([self.dataset[i] for i in order[start : start + 8]])
 
 
+def clamped(image):
+    return NORMALIZE(image).clamp(0, 1)
+
+
 def fixed_order():
     return torch.randperm(100, generator=torch.Generator().manual_seed(0)).tolist()
 
@@ -148,6 +152,10 @@ FAULTY = {
         {"clipped": 13},
     ),
     "clamped by hand": (lambda: shuffled(NORMALIZE(IMAGES).clamp(0, 1)), {"clipped": 13}),
+    "clamped within a choice": (
+        lambda: DataLoader(Transformed(v2.Compose([v2.RandomChoice([clamped])])), 8, True),
+        {"clipped": 13},
+    ),
     "cast to integers": (lambda: shuffled(IMAGES.byte().float()), {"blank-batches": 13}),
     "blank and normalised": (lambda: shuffled(NORMALIZE(IMAGES * 0)), {"blank-batches": 13}),
     "errors hidden as zeros": (
