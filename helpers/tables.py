@@ -151,6 +151,8 @@ def _search(
     fullest = max(readings, key=Reading.score)
     rows = first_rows[fullest.separator]
     header = _header(path, rows, fullest, given_names)
+    if header:
+        _verify_title(path, rows[: rows.index(header)], fullest.root)
     width = max(len(row.cells) for row in rows)
     table = Table(path, header.cells if header else [], {}, width)  # its cells come in step 2
 
@@ -212,6 +214,17 @@ def _header(path: Path, rows: list[Row], reading: Reading, given_names: set[str]
     names = first_few([quoted(cell) for cell in cells])
     warn(f"{path}, line {line} ({names}) names no file, and is taken for the header.")
     return above[-1]
+
+
+def _verify_title(path: Path, rows: list[Row], root: ImageRoot) -> None:
+    """The rows above the header are skipped, so none of them may name an image."""
+    for line, cells in rows:
+        files = [file for cell in cells for file in root.find(cell)]
+        if any(has_image_suffix(name) for name in cells + files):
+            raise DataError(
+                f"{path}, line {line} names an image, and lies above a header. Keep one header, "
+                "above all such lines, and one order of the columns."
+            )
 
 
 def _choose_reading(

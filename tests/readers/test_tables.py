@@ -46,6 +46,7 @@ SAME = {
     "unnamed path column": CLEAN.replace("file", ""),
     "an address beside the id": "id,url,label\na,http://x/007.png,cat\né b,,dog\n007,,cat",
     "title": "My photos\nTaken in May, by the class\n\n" + CLEAN,
+    "a title that names another file": "Exported as,table.csv\n" + CLEAN,
     "no header": ROWS,
     "no header, label first": "cat,a.png\ndog,é b.png\ncat,007.png\n",
     "no extensions": CLEAN.replace(".png", ""),
@@ -176,6 +177,9 @@ def test_a_later_split_needs_the_training_classes(name, read):
         (CLEAN.replace("é b", "gone"), 3),
         (CLEAN + "a.png,dog\n", 5),  # as in a table of boxes
         ('file,label,note\na.png,cat,"old\n007.png,dog,new"\n', 2),  # a quote swallows a row
+        ("file,label\na.png,cat\nlabel,file\ndog,é b.png\ncat,007.png\n", 2),  # two tables in one
+        ("file,label\na,cat\nlabel,file\ndog,é b\ncat,007\n", 2),
+        ("gone.png,cat\n" + CLEAN, 1),
         ("gone.png,cat\n" + ROWS, 1),
         ("a.png cat\n\n007.png\n", 3),
         ("a.png 1 10 20\n", 1),
